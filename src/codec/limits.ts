@@ -7,12 +7,15 @@ export interface Limits {
   readonly maxDepth: number;
   /** Items of all the arrays and maps in one value, together. */
   readonly maxItems: number;
+  /** Bytes of JavaScript heap that one decoded value takes, by an estimate. */
+  readonly maxDecodedBytes: number;
 }
 
 export const defaultLimits: Limits = {
   maxMessageBytes: 64 * 2 ** 20,
   maxDepth: 1000,
   maxItems: 2 ** 24,
+  maxDecodedBytes: Infinity,
 };
 
 /** Throws a `TypeError` for a value that would switch its limit off unnoticed. */
@@ -51,6 +54,17 @@ export function tooManyItems(limits: Limits, count: number): LimitError {
       ? `more than the limit of ${limits.maxItems} items (maxItems)`
       : `more items than its bytes can hold, beyond the limit of ${MAX_EMPTY_ITEMS} empty ones`,
   );
+}
+
+export function tooMuchMemory({ maxDecodedBytes }: Limits, bytes: number): LimitError {
+  const room = bytes > maxDecodedBytes ? "the limit" : "other calls have left of the limit";
+  return new LimitError(
+    `takes more memory than ${room} of ${maxDecodedBytes} bytes (maxDecodedBytes)`,
+  );
+}
+
+export function heapFull(): LimitError {
+  return new LimitError("takes more memory than the heap has left (maxDecodedBytes)");
 }
 
 export function tooDeep(limits: Limits): LimitError {

@@ -1,12 +1,7 @@
 import { describeChoices, describeValue } from "./describe.js";
-import {
-  defaultLimits,
-  itemBudget,
-  MAX_DATE_MILLIS,
-  tooDeep,
-  tooManyItems,
-  type Limits,
-} from "./limits.js";
+import { HeapMeter } from "./heap-meter.js";
+import * as heap from "./heap-sizes.js";
+import { itemBudget, MAX_DATE_MILLIS, tooDeep, tooManyItems } from "./limits.js";
 import { decodeKey, decodeText } from "./text.js";
 
 /** The bytes are not a value of the schema. */
@@ -28,9 +23,11 @@ const MIN_VIEW_ITEMS = 32;
 /** V8 keeps shorter arrays on its heap, where they are cheap. */
 const MIN_SLAB_VALUE = 65;
 const SLAB_BYTES = 4096;
+/** A long list looks at the real heap once in 1,024 items. */
+const HEAP_CHECK_MASK = 1023;
 
 /** Reads Avro's binary encoding. Every read checks its bounds. No result shares an input that is lent. */
-export class Reader {
+export class Reader extends HeapMeter {
   /** @internal */
   input: Uint8Array = NO_BYTES;
   /** @internal */
@@ -38,12 +35,12 @@ export class Reader {
   /** @internal */
   end = 0;
   /** @internal */
-  limits: Limits = defaultLimits;
-  /** @internal */
   ownsInput = false;
   #depth = 0;
   #items = 0;
   #maxItems = 0;
+  /** Whether the last block that was started is the first of its list. */
+  #isFirstBlock = false;
   #view: DataView | undefined = undefined;
   /** A copy of the input from `#slabStart` to `#slabEnd`. */
   #slab: ArrayBufferLike | undefined = undefined;
@@ -65,6 +62,7 @@ export class Reader {
     this.ownsInput = ownsInput;
     this.#view = undefined;
     this.#slabEnd = 0;
+    this.resetMeter();
     return this;
   }
 
@@ -138,12 +136,14 @@ export class Reader {
     const sign = -(low & 1);
     words[LOW] = ((low >>> 1) | (high << 31)) ^ sign;
     words[LOW ^ 1] = (high >>> 1) ^ sign;
+    this.allocate(heap.BIGINT);
     return longs[0]!;
   }
 
   timestamp(): Date {
     const millis = this.safeLong();
     if (Math.abs(millis) > MAX_DATE_MILLIS) this.fail(`a Date cannot hold ${millis} ms`);
+    this.allocate(heap.DATE);
     return new Date(millis);
   }
 
@@ -168,13 +168,15 @@ export class Reader {
     const end = position + 1 + (prefix >> 1);
     if ((prefix & 0x81) !== 0 || end > this.end) return this.#anyString();
     this.position = end;
-    return decodeText(input, position + 1, prefix >> 1) ?? this.fail("a string is not UTF-8");
+    const text = decodeText(input, position + 1, prefix >> 1) ?? this.fail("a string is not UTF-8");
+    this.allocate(heap.stringSize(text, prefix >> 1));
+    return text;
   }
 
   mapKey(): string {
     const length = this.length();
     const start = this.advance(length);
-    return decodeKey(this.input, start, length) ?? this.fail("a string is not UTF-8");
+    return decodeKey(this.input, start, length, this) ?? this.fail("a string is not UTF-8");
   }
 
   bytes(): Uint8Array {
@@ -185,6 +187,8 @@ export class Reader {
     const start = this.advance(size);
     const isAmongMany = this.#view !== undefined && size >= MIN_SLAB_VALUE;
     if (isAmongMany && size <= SLAB_BYTES / 4) return this.#fromSlab(start, size);
+    // The contents of longer ones lie outside the heap.
+    this.allocate(heap.BYTES_VIEW + heap.BYTES_BUFFER + (size < MIN_SLAB_VALUE ? size : 0));
     const { buffer, byteOffset } = this.input;
     const view = new Uint8Array(buffer, byteOffset + start, size);
     // A view keeps its whole buffer alive, so it is worth having only where it is most of it.
@@ -212,11 +216,36 @@ export class Reader {
 
   /** A value that takes no bytes. */
   constant<T>(value: T): T {
+    if (typeof value === "object" && value !== null) this.allocate(heap.EMPTY_OBJECT);
     return value;
   }
 
   /** For arrays and maps: `for (let n = firstItem(); n > 0; n = nextItem(n))` visits each item. */
   firstItem(): number {
+    const count = this.#startBlock();
+    this.#isFirstBlock = count > 0;
+    this.allocate(count > 0 ? heap.ARRAY + count * heap.SLOT : heap.EMPTY_ARRAY);
+    return count;
+  }
+
+  nextItem(left: number): number {
+    return (left & HEAP_CHECK_MASK) > 1 ? left - 1 : this.#nextItemSlowly(left);
+  }
+
+  #nextItemSlowly(left: number): number {
+    if (left > 1) {
+      if (left & 1) this.checkHeap();
+      return left - 1;
+    }
+    const count = this.#startBlock();
+    if (count > 0) {
+      this.allocate(count * heap.GROWN_SLOT + (this.#isFirstBlock ? heap.SPARE_SLOTS : 0));
+    }
+    this.#isFirstBlock = false;
+    return count;
+  }
+
+  #startBlock(): number {
     // Most counts are one byte, and every list ends in a zero.
     const isShort = this.position < this.end && this.input[this.position]! < 0x80;
     let count = isShort ? this.int() : this.safeLong();
@@ -235,13 +264,11 @@ export class Reader {
     if ((this.#items += count) > this.#maxItems) throw tooManyItems(this.limits, this.#items);
   }
 
-  nextItem(left: number): number {
-    return left > 1 ? left - 1 : this.firstItem();
-  }
-
   /** Starts a record that can contain itself. Other types cannot nest without bound. */
   enter(): void {
     if (++this.#depth > this.limits.maxDepth) throw tooDeep(this.limits);
+    // So that the heap is checked in a tree without lists, whichever release generated its code.
+    this.allocate(1);
   }
 
   leave<T>(value: T): T {
@@ -278,13 +305,19 @@ export class Reader {
       this.#slabEnd = Math.min(start + SLAB_BYTES, this.end);
       this.#slab = new Uint8Array(buffer, byteOffset + start, this.#slabEnd - start).slice().buffer;
     }
+    this.allocate(heap.BYTES_VIEW);
     return new Uint8Array(this.#slab!, start - this.#slabStart, size);
   }
 
   #anyString(): string {
     const length = this.length();
     const start = this.advance(length);
-    return decodeText(this.input, start, length) ?? this.fail("a string is not UTF-8");
+    // Half is the least that it can take. Counting that first spares the heap a string that is refused.
+    const least = length >> 1;
+    this.allocate(least);
+    const text = decodeText(this.input, start, length) ?? this.fail("a string is not UTF-8");
+    this.allocate(heap.stringSize(text, length) - least);
+    return text;
   }
 
   #byte(): number {

@@ -1,4 +1,6 @@
 /** Turns UTF-8 into strings. A call into the engine costs about 100 ns, which short text avoids. */
+import type { HeapMeter } from "./heap-meter.js";
+import { stringSize } from "./heap-sizes.js";
 
 const STRICT = { fatal: true, ignoreBOM: true };
 const decoder = new TextDecoder("utf-8", STRICT);
@@ -26,8 +28,14 @@ export function decodeText(bytes: Uint8Array, start: number, length: number): st
 }
 
 /** Storing under a new string costs a search of the engine's names, which a known one is spared. */
-export function decodeKey(bytes: Uint8Array, start: number, length: number): string | undefined {
-  if (length < 2 || length > MAX_MEDIUM) return decodeText(bytes, start, length);
+export function decodeKey(
+  bytes: Uint8Array,
+  start: number,
+  length: number,
+  meter: HeapMeter,
+): string | undefined {
+  if (length < 2 || length > MAX_MEDIUM)
+    return counted(decodeText(bytes, start, length), length, meter);
   const last = start + length - 1;
   const ends = bytes[start]! * 31 + bytes[last - 1]! * 10 + bytes[last]!;
   const slot = (ends + bytes[start + (length >> 1)]! * 101 + length * 211) & (knownKeys.length - 1);
@@ -35,6 +43,11 @@ export function decodeKey(bytes: Uint8Array, start: number, length: number): str
   if (known.length === length && isAsciiOf(known, bytes, start)) return known;
   const key = decodeText(bytes, start, length);
   if (key?.length === length) knownKeys[slot] = key;
+  return counted(key, length, meter);
+}
+
+function counted(key: string | undefined, length: number, meter: HeapMeter): string | undefined {
+  if (key !== undefined) meter.allocate(stringSize(key, length));
   return key;
 }
 

@@ -41,12 +41,18 @@ export function readTranscoded<T>(
 ): T {
   const output = acquireWriter(reader.limits);
   try {
+    const before = reader.decodedBytes;
     const transcript = new Transcript(reader, output, transcoder.key);
     transcoder.plan.run(transcript);
     const start = transcript.finish();
     const transcoded = new Reader();
     transcoded.limits = reader.limits;
-    return read(transcoded.open(output.buffer, start, output.position));
+    transcoded.open(output.buffer, start, output.position).allow(reader.allowance);
+    // What the rewriting read is garbage by now.
+    transcoded.decodedBytes = before;
+    const value = read(transcoded);
+    reader.decodedBytes = transcoded.decodedBytes;
+    return value;
   } finally {
     releaseWriter(output);
   }

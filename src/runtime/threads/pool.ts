@@ -29,8 +29,8 @@ export class Pool implements Crew {
   #isDue = false;
 
   constructor(server: Server, { callsPerThread, startTimeoutMs, ...thread }: PoolOptions) {
-    const { fairQueue, maxMessageBytes, maxDepth, maxItems } = server.settings;
-    const limits = { maxMessageBytes, maxDepth, maxItems };
+    const { fairQueue, maxMessageBytes, maxDepth, maxItems, maxDecodedBytes } = server.settings;
+    const limits = { maxMessageBytes, maxDepth, maxItems, maxDecodedBytes };
     this.scheduler = fairQueue ? new FairScheduler() : new PlainScheduler();
     this.keeper = new Keeper({
       label: `a thread of ${thread.path}`,

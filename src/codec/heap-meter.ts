@@ -1,0 +1,72 @@
+import { SLOT } from "./heap-sizes.js";
+import { defaultLimits, heapFull, tooMuchMemory, type Limits } from "./limits.js";
+
+/** How far the estimate grows between two looks at the real heap. */
+const CHECK_INTERVAL = 2 ** 16;
+
+let isHeapFull: (() => boolean) | undefined;
+
+/**
+ * Sets a backstop for what the estimate misses: the records and sets of code that an earlier release
+ * generated, and the engine's hidden classes. It is asked only while a large value is decoded.
+ */
+export function watchHeap(isFull: (() => boolean) | undefined): void {
+  isHeapFull = isFull;
+}
+
+/**
+ * Estimates the heap that a value takes while it is decoded, and stops at `maxDecodedBytes`. The
+ * reader counts what it makes itself, and generated code reports the rest.
+ */
+export class HeapMeter {
+  /** @internal */
+  limits: Limits = defaultLimits;
+  /**
+   * The estimate for all that has been read since `open`.
+   * @internal
+   */
+  decodedBytes = 0;
+  /** @internal */
+  allowance = Infinity;
+  /** Up to here, `allocate` has nothing to check. */
+  #nextCheck = 0;
+
+  /** Counts heap that the value is about to take. */
+  allocate(bytes: number): void {
+    if ((this.decodedBytes += bytes) > this.#nextCheck) this.#check();
+  }
+
+  /** Counts an optional property that is present. */
+  property<T>(value: T): T {
+    this.decodedBytes += SLOT;
+    return value;
+  }
+
+  /**
+   * Lowers the most that `decodedBytes` may reach, until the next `open`.
+   * @internal
+   */
+  allow(bytes: number): void {
+    this.allowance = Math.min(this.allowance, bytes);
+    if (bytes < this.#nextCheck) this.#nextCheck = Math.max(bytes, 0) | 0;
+  }
+
+  /** @internal */
+  resetMeter(): void {
+    this.decodedBytes = 0;
+    const allowance = (this.allowance = this.limits.maxDecodedBytes);
+    this.#nextCheck = allowance < CHECK_INTERVAL ? allowance | 0 : CHECK_INTERVAL;
+  }
+
+  /** @internal */
+  checkHeap(): void {
+    if (isHeapFull?.()) throw heapFull();
+  }
+
+  #check(): void {
+    const { decodedBytes, allowance } = this;
+    if (decodedBytes > allowance) throw tooMuchMemory(this.limits, decodedBytes);
+    this.checkHeap();
+    this.#nextCheck = Math.floor(Math.min(decodedBytes + CHECK_INTERVAL, allowance));
+  }
+}

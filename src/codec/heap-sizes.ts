@@ -1,0 +1,41 @@
+/** Bytes of heap that values take, as measured in V8 on 64-bit Node. */
+
+/** A field or an item. It holds a small integer, a boolean, or a pointer. */
+export const SLOT = 8;
+/** A record or a map, without its fields. */
+export const OBJECT = 24;
+/** `{}` comes with room for four fields. */
+export const EMPTY_OBJECT = OBJECT + 4 * SLOT;
+/** An array or a tuple, without its items. */
+export const ARRAY = 48;
+export const EMPTY_ARRAY = 32;
+/** A number that is no small integer, anywhere but in an array of numbers. */
+export const BOXED_NUMBER = 16;
+export const BIGINT = 24;
+export const DATE = 112;
+/** With its stack trace, and without its fields. */
+export const ERROR = 640;
+/** A `Uint8Array`, and the `ArrayBuffer` that it may have to itself. */
+export const BYTES_VIEW = 104;
+export const BYTES_BUFFER = 96;
+/** What a `Set` or a `Map` takes beyond an array, with room for four entries. */
+export const EMPTY_SET = 104;
+export const EMPTY_MAP = 136;
+export const SET_ENTRY = 20;
+export const MAP_ENTRY = 28;
+/** An entry of an object that is a hash table, which is between a third and two thirds full. */
+export const DICTIONARY_ENTRY = 56;
+/** An array that outgrows its room gets half as much again, and 16 slots more. */
+export const GROWN_SLOT = 12;
+export const SPARE_SLOTS = 16 * SLOT;
+
+/** Strings of one character are shared. */
+export function oneByteStringSize(length: number): number {
+  return length < 2 ? 0 : (length + 23) & ~7;
+}
+
+/** @param byteCount Its length in UTF-8. */
+export function stringSize(text: string, byteCount: number): number {
+  const isOneByte = text.length === byteCount || !/[^\0-\xff]/.test(text);
+  return oneByteStringSize(isOneByte ? text.length : 2 * text.length);
+}
