@@ -4,9 +4,11 @@ import { defineConfig } from "vitest/config";
 const source = (file) => fileURLToPath(new URL(`src/${file}.ts`, import.meta.url));
 
 // Suites that need more than Node, or more time, have a folder and an npm script of their own.
-const separate = ["corpus", "compat", "interop", "package", "storm", "zookeeper"];
+const separate = ["corpus", "compat", "interop", "package", "released", "storm", "zookeeper"];
 // These share a process, so that TypeScript is loaded and warmed up once and not for each file.
 const compiler = ["avro", "breaking", "cli", "emit", "resolution", "typescript"];
+
+const globalSetup = { released: "test/released/setup.js" };
 
 const testsIn = (folder) => `test/${folder}/**/*.test.{js,ts}`;
 const project = (name, options) => ({ extends: true, test: { name, ...options } });
@@ -34,7 +36,9 @@ export default defineConfig({
         exclude: [...separate, ...compiler].map(testsIn),
       }),
       project("compiler", { include: compiler.map(testsIn), isolate: false }),
-      ...separate.map((name) => project(name, { include: [testsIn(name)] })),
+      ...separate.map((name) =>
+        project(name, { include: [testsIn(name)], globalSetup: globalSetup[name] }),
+      ),
     ],
   },
 });
