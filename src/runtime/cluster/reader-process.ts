@@ -2,6 +2,7 @@ import cluster, { type Worker } from "node:cluster";
 import type { Member } from "../cores/keeper.js";
 import { startTimer } from "../deadlines.js";
 import type { Listening } from "../server/listener.js";
+import { closeStrandedConnections } from "./handoffs.js";
 import { PORT_VARIABLE, type Message, type Port } from "./messages.js";
 
 /** After the grace period, the time for last replies and `onStop` hooks. */
@@ -17,6 +18,7 @@ export class ReaderProcess implements Member {
 
   constructor(path: string, port: Port) {
     const worker = (this.#worker = fork(path, { [PORT_VARIABLE]: JSON.stringify(port) }));
+    closeStrandedConnections(worker);
     this.ready = new Promise((resolve) => {
       worker.on("message", (message: Message | null) => {
         if (message?.rpcgen !== "listening") return;

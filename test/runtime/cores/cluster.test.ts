@@ -2,12 +2,14 @@ import { spawn } from "node:child_process";
 import cluster from "node:cluster";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { forkReaders, listenAsReader } from "rpcgen/cluster";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { LabProtocol } from "../../../generated/testing/lab.js";
+import { authority } from "../../support/certificates.js";
 import { service } from "../services.js";
 import { bundled } from "./modules.js";
 
@@ -15,7 +17,8 @@ const module = bundled("reader");
 const primary = bundled("primary");
 
 const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
-const dial = (address) => service({ retryForMs: 20_000 }).connect(LabProtocol, address);
+const dial = (address, options?) =>
+  service({ retryForMs: 20_000 }).connect(LabProtocol, address, options);
 
 function isAlive(pid) {
   try {
@@ -33,14 +36,16 @@ function sharedFolder() {
   return {
     pids,
     alive: () => pids().filter(isAlive),
-    put: (name) => writeFileSync(join(folder, name), ""),
+    put: (name, text = "") => writeFileSync(join(folder, name), text),
+    has: (name) => existsSync(join(folder, name)),
     remove: (name) => rmSync(join(folder, name)),
     appears: (name) => until(() => expect(existsSync(join(folder, name))).toBe(true)),
   };
 }
 
-async function start(processes) {
+async function start(processes, tls?) {
   const folder = sharedFolder();
+  if (tls) folder.put("tls", JSON.stringify(tls));
   const errors = [];
   const readers = await forkReaders(module, { processes, onError: (error) => errors.push(error) });
   onTestFinished(() => readers.close({ graceMs: 0 }));
@@ -71,6 +76,104 @@ test("a dead reader fails only its own calls, and is replaced", async () => {
   await until(async () => expect([dead, other]).not.toContain(await dial(address).read("")));
   expect(errors).toMatchObject([{ message: expect.stringContaining("signal SIGKILL") }]);
   expect(folder.alive()).toHaveLength(2);
+});
+
+describe("a connection on its way to a reader", () => {
+  /** Dials, and waits until the main process has passed the connection on. */
+  async function strand(port, pid) {
+    const worker = Object.values(cluster.workers).find((one) => one.process.pid === pid);
+    const send = vi.spyOn(worker.process, "send");
+    const socket = connect(port, "127.0.0.1").on("error", () => {});
+    onTestFinished(() => void socket.destroy());
+    await until(() => expect(send).toHaveBeenCalled());
+    return socket.resume();
+  }
+
+  test.each([1, 2])("is closed when that one of %i dies, and nothing is kept", async (count) => {
+    const { readers, folder } = await start(count);
+    const stub = dial(readers.address);
+    const pid = Number(await stub.echo(""));
+    // The turn comes round to it again.
+    if (count > 1) await dial(readers.address).echo("");
+    stub.echo("freeze").catch(() => {});
+    await folder.appears("freeze");
+    const socket = await strand(readers.port, pid);
+    process.kill(pid, "SIGKILL");
+    await until(() => expect(socket.closed).toBe(true));
+    expect(Number(await dial(readers.address).read(""))).not.toBe(pid);
+    await readers.close({ graceMs: 0 });
+    expect(cluster.workers).toEqual({});
+    await service().listen({ port: readers.port });
+  });
+
+  test("is closed when the last reader has just stopped listening", async () => {
+    const { readers, folder } = await start(1);
+    const call = dial(readers.address).echo("leave");
+    await folder.appears("leave");
+    const socket = await strand(readers.port, folder.pids()[0]);
+    folder.put("release");
+    await call;
+    await until(() => expect(socket.closed).toBe(true));
+  });
+
+  test("goes to another reader when that one has just stopped listening", async () => {
+    const { readers, folder } = await start(2);
+    const stub = dial(readers.address);
+    const [pid, other] = [await stub.echo(""), await dial(readers.address).echo("")];
+    const call = stub.echo("leave");
+    await folder.appears("leave");
+    const worker = Object.values(cluster.workers).find((one) => one.process.pid === Number(pid));
+    const send = vi.spyOn(worker.process, "send");
+    const answer = service({ retryForMs: 0 }).connect(LabProtocol, readers.address).echo("");
+    await until(() => expect(send).toHaveBeenCalled());
+    folder.put("release");
+    expect([await call, await answer]).toEqual([pid, other]);
+  });
+});
+
+describe("TLS through readers", async () => {
+  const [{ ca, issue }, stranger] = [await authority(), await authority("Stranger")];
+  const identity = await issue();
+  const refusal = (address, tls) =>
+    service({ retryForMs: 0 }).connect(LabProtocol, address, { tls }).echo("ran");
+
+  test("every reader carries large messages, for clients that trust it", async () => {
+    const { address, folder } = await start(2, identity);
+    expect(address).toMatch(/^avros:/);
+    const data = Uint8Array.from({ length: 300_000 }, (_, index) => index % 251);
+    const pids = [];
+    for (const stub of [dial(address, { tls: { ca } }), dial(address, { tls: { ca } })]) {
+      expect(Buffer.compare(await stub.blob(data), data)).toBe(0);
+      pids.push(Number(await stub.echo("")));
+    }
+    expect(pids.sort()).toEqual(folder.pids().sort());
+    const refused = { outcome: "not-executed" };
+    await expect(refusal(address, { ca: stranger.ca })).rejects.toMatchObject(refused);
+    await expect(refusal(address.replace("avros", "avro"), undefined)).rejects.toMatchObject({
+      code: "UNAVAILABLE",
+    });
+    expect(folder.has("ran")).toBe(false);
+  });
+
+  test("mutual TLS gives authenticate the certificate, in a replacement too", async () => {
+    const { address, folder } = await start(1, { ...identity, ca, requestCert: true });
+    const [first] = folder.pids();
+    const ann = dial(address, { tls: { ca, ...(await issue("ann")) } });
+    expect(await ann.echo("who")).toBe(`${first} CN=ann`);
+    for (const own of [{}, await stranger.issue("ann"), await issue("ann", { isExpired: true })]) {
+      await expect(refusal(address, { ca, ...own })).rejects.toMatchObject({ name: "RpcError" });
+    }
+    await expect(refusal(address, { ca, ...(await issue("eve")) })).rejects.toMatchObject({
+      code: "UNAUTHENTICATED",
+      outcome: "not-executed",
+    });
+    expect(folder.has("ran")).toBe(false);
+
+    process.kill(first, "SIGKILL");
+    const second = await ann.read("");
+    expect(second).not.toBe(String(first));
+    expect(await ann.echo("who")).toBe(`${second} CN=ann`);
+  });
 });
 
 test("an at-most-once call does not run again in another reader", async () => {
