@@ -22,6 +22,8 @@ export interface KeeperOptions<M> {
 
 const FIRST_DELAY_MS = 50;
 const MAX_DELAY_MS = 5000;
+/** For each member that is kept. An endless stream keeps a retired one for ever. */
+const MAX_RETIRED = 4;
 
 /** Keeps a number of threads or processes running. */
 export class Keeper<M extends Member> {
@@ -29,6 +31,9 @@ export class Keeper<M extends Member> {
   readonly members = new Set<M>();
   readonly #options: KeeperOptions<M>;
   readonly #timers = new Timers();
+  /** Members that have been replaced but still run, and why. */
+  readonly #retired = new Map<M, Error>();
+  #count = 0;
   #isStopped = false;
 
   constructor(options: KeeperOptions<M>) {
@@ -37,6 +42,7 @@ export class Keeper<M extends Member> {
 
   /** Resolves to one of them once all are ready. If one fails first, none is left. */
   async start(count: number): Promise<M> {
+    this.#count = count;
     try {
       const [first] = await Promise.all(Array.from({ length: count }, () => this.#launch()));
       return first!;
@@ -55,6 +61,15 @@ export class Keeper<M extends Member> {
     await Promise.all(members.map(({ ended }) => ended));
   }
 
+  /** Replaces a member ahead of its end, unless too many are in that state. Says whether it did. */
+  retire(member: M, cause: Error): boolean {
+    if (this.#retired.size >= MAX_RETIRED * this.#count) return false;
+    this.#retired.set(member, cause);
+    const problem = `${this.#options.label} is replaced, and ends after its other calls`;
+    this.#replace(new Error(`${problem}: ${textOf(cause)}`, { cause }), FIRST_DELAY_MS);
+    return true;
+  }
+
   async #launch(): Promise<M> {
     const { label, entry, startTimeoutMs, create } = this.#options;
     const member = create();
@@ -66,11 +81,19 @@ export class Keeper<M extends Member> {
     const cause = await Promise.race([member.ready, member.ended]);
     timeout.cancel();
     if (cause) throw new Error(`${label} did not get to ${entry}(): ${textOf(cause)}`, { cause });
-    void member.ended.then((cause) => {
+    void member.ended.then((cause) => this.#onEnd(member, cause));
+    return member;
+  }
+
+  #onEnd(member: M, cause: Error): void {
+    const { label, onError } = this.#options;
+    const retirement = this.#retired.get(member);
+    if (!this.#retired.delete(member)) {
       const error = new Error(`${label} has ended, and is replaced: ${textOf(cause)}`, { cause });
       this.#replace(error, FIRST_DELAY_MS);
-    });
-    return member;
+    } else if (cause !== retirement && !this.#isStopped) {
+      onError(new Error(`${label} has ended: ${textOf(cause)}`, { cause }));
+    }
   }
 
   #replace(error: Error, delayMs: number): void {

@@ -3,6 +3,7 @@ import type { Limits } from "../../codec/limits.js";
 import type { Protocol } from "../../codec/protocol.js";
 import type { Member } from "../cores/keeper.js";
 import { startTimer } from "../deadlines.js";
+import { Activity } from "./activity.js";
 import type { Job } from "./job.js";
 import type { Cancel, FromThread, Ready, Setup } from "./messages.js";
 
@@ -11,6 +12,10 @@ export interface ThreadOptions {
   readonly protocol: Protocol;
   readonly limits: Limits;
   readonly graceMs: number;
+  /** Whether it may be given several calls at once. */
+  readonly isShared: boolean;
+  /** Asks for a replacement while it still runs. Returns whether one comes. */
+  readonly onRetire: (thread: HandlerThread, reason: Error) => boolean;
   /** It has become ready, or one of its calls has ended. */
   readonly onRoom: () => void;
 }
@@ -21,6 +26,7 @@ export class HandlerThread implements Member {
   readonly ended: Promise<Error>;
   readonly port: Worker;
   readonly graceMs: number;
+  readonly activity = new Activity();
   /** From when it is sent a call until that ends in the thread, which may be after its abort. */
   readonly jobs = new Map<number, Job>();
   /** Those of its jobs that are no streams. */
@@ -29,8 +35,8 @@ export class HandlerThread implements Member {
   keys: readonly string[] = [];
   readonly #options: ThreadOptions;
   readonly #cancels: MessagePort;
-  /** Jobs that do not heed their abort, and what to say of each. */
-  readonly #overdue = new Map<Job, Error>();
+  /** Why it was replaced, if it only finishes its calls. */
+  #retirement: Error | undefined = undefined;
   #killTimer: NodeJS.Timeout | undefined = undefined;
   #hasLoaded = false;
   #lastId = 0;
@@ -38,7 +44,8 @@ export class HandlerThread implements Member {
 
   constructor(options: ThreadOptions) {
     const { port1, port2 } = new MessageChannel();
-    const rpcgen: Setup = { limits: options.limits, cancels: port2 };
+    const { limits, isShared } = options;
+    const rpcgen: Setup = { limits, isShared, cancels: port2, cells: this.activity.cells };
     this.#options = options;
     this.graceMs = options.graceMs;
     this.#cancels = port1;
@@ -66,7 +73,7 @@ export class HandlerThread implements Member {
 
   /** Whether it may be given calls. */
   get isReady(): boolean {
-    return this.#hasLoaded && this.#reason === undefined && this.#overdue.size === 0;
+    return this.#hasLoaded && this.#reason === undefined && this.#retirement === undefined;
   }
 
   /** Returns the job's id. */
@@ -80,14 +87,21 @@ export class HandlerThread implements Member {
     const job = this.jobs.get(id)!;
     if (!job.isStream) this.load--;
     this.jobs.delete(id);
-    this.#overdue.delete(job);
-    this.#killIfStuck(this.graceMs);
+    if (this.#retirement !== undefined && this.#reason === undefined && this.jobs.size === 0) {
+      // A stream's source may still be cleaning up.
+      this.#killTimer = startTimer(() => this.kill(this.#retirement), this.graceMs);
+    }
     this.#options.onRoom();
   }
 
-  onOverdue(job: Job, reason: Error): void {
-    this.#overdue.set(job, reason);
-    this.#killIfStuck(0);
+  /** Ends it, as no call on it is wanted any more. */
+  discard(reason: Error): void {
+    this.kill(this.#retirement ?? reason);
+  }
+
+  /** Has another thread take its place, and ends once its calls are over. */
+  retire(reason: Error): void {
+    if (this.isReady && this.#options.onRetire(this, reason)) this.#retirement = reason;
   }
 
   cancel(cancel: Cancel): void {
@@ -97,15 +111,6 @@ export class HandlerThread implements Member {
   kill(reason: Error = new Error("its endpoint has stopped")): void {
     this.#reason ??= reason;
     void this.port.terminate();
-  }
-
-  /** An overdue job may only be waiting behind a sound one, so those get until their deadlines. */
-  #killIfStuck(delayMs: number): void {
-    clearTimeout(this.#killTimer);
-    if (this.#overdue.size === 0 || this.#reason !== undefined) return;
-    const isSound = (job: Job): boolean => job.hasDeadline && !this.#overdue.has(job);
-    if ([...this.jobs.values()].some(isSound)) return;
-    this.#killTimer = startTimer(() => this.kill(this.#overdue.values().next().value), delayMs);
   }
 
   #onReady({ text, keys }: Ready, resolve: () => void): void {

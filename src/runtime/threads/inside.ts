@@ -3,6 +3,7 @@ import { parentPort, receiveMessageOnPort, workerData } from "node:worker_thread
 import type { Protocol } from "../../codec/protocol.js";
 import type { Failure } from "../rpc-error.js";
 import { defaultId } from "../server/binding.js";
+import { answerPing, trackRunningCall } from "./activity.js";
 import { Coder } from "./coder.js";
 import { post, type Cancel, type Request, type Setup, type ToThread } from "./messages.js";
 import { Run, type Host } from "./run.js";
@@ -23,6 +24,7 @@ export function handleOnThread<Handlers>(
     throw new Error("handleOnThread is for the module that serveOnThreads loads, and for one call");
   }
   isHandling = true;
+  if (setup.isShared) trackRunningCall(setup.cells);
   const runs = new Runs(protocol, handlers as object, setup);
   runs.port.on("message", (message: ToThread) => runs.receive(message));
   setup.cancels.on("message", (cancel: Cancel) => runs.cancel(cancel));
@@ -41,20 +43,23 @@ class Runs implements Host {
   readonly coder: Coder;
   readonly #protocol: Protocol;
   readonly #cancels: Setup["cancels"];
+  readonly #cells: Setup["cells"];
   readonly #runs = new Map<number, Run>();
   /** Cancels that have overtaken their calls. */
   readonly #early = new Map<number, Failure>();
   #lastId = 0;
 
-  constructor(protocol: Protocol, handlers: object, { limits, cancels }: Setup) {
+  constructor(protocol: Protocol, handlers: object, { limits, cancels, cells }: Setup) {
     this.handlers = handlers;
     this.coder = new Coder(limits);
     this.#protocol = protocol;
     this.#cancels = cancels;
+    this.#cells = cells;
   }
 
   receive(message: ToThread): void {
     if (message.kind === "call") this.#start(message);
+    else if (message.kind === "ping") answerPing(this.#cells);
     else this.#runs.get(message.id)?.receive(message);
   }
 
@@ -80,7 +85,7 @@ class Runs implements Host {
     const failure = this.#early.get(id);
     this.#early.delete(id);
     this.#runs.set(id, run);
-    if (failure === undefined) void run.start(request);
+    if (failure === undefined) run.start(request);
     else run.skip(failure);
   }
 }

@@ -1,10 +1,11 @@
 import type { CallContext, Method } from "../../codec/method.js";
-import { startTimer } from "../deadlines.js";
+import { report } from "../report.js";
 import { codecFailure, toError } from "../rpc-error.js";
 import type { ServerCall } from "../server/call.js";
 import { Context } from "../server/context.js";
 import { sendBadValue, sendFailure } from "../server/responder.js";
 import type { Pump, Source } from "../streams/pump.js";
+import { AbortWatch } from "./abort-watch.js";
 import type { Coder } from "./coder.js";
 import type { HandlerThread } from "./handler-thread.js";
 import { itemPump, type ItemRoute } from "./items.js";
@@ -24,7 +25,6 @@ export interface Order {
 /** The service's end of one call in a thread. */
 export class Job {
   readonly isStream: boolean;
-  readonly hasDeadline: boolean;
   readonly route: ItemRoute;
   /** The encoded result, which a stream lacks. Rejects with what the handler threw. */
   readonly result: Promise<Uint8Array | undefined>;
@@ -35,14 +35,14 @@ export class Job {
   readonly #upload: Pump | undefined;
   #resolve!: (bytes: Uint8Array | undefined) => void;
   #reject!: (error: unknown) => void;
-  #overdue: NodeJS.Timeout | undefined = undefined;
+  #watch: AbortWatch | undefined = undefined;
   #hasEnded = false;
+  #isLost = false;
 
   constructor(thread: HandlerThread, order: Order) {
     const { method, context, bytes, upload } = order;
     const { deadline, metadata, peer } = context;
     this.isStream = hasStream(method);
-    this.hasDeadline = deadline !== undefined;
     this.result = new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
@@ -55,18 +55,25 @@ export class Job {
     post(thread.port, { kind: "call", id, method: method.index, bytes, deadline, metadata, peer });
     this.#call.whenAborted(this.cancel);
     this.#upload = upload && this.#sendUpload(upload);
+    if (this.#call.route.isTell) this.result.catch((error: unknown) => this.#reportIfLost(error));
   }
 
-  /** Tells the handler. If that does not end it, the thread is of no more use. */
+  /** Whether its caller still wants it. */
+  get isWanted(): boolean {
+    return this.#watch === undefined;
+  }
+
+  /** Whether it has gone on for `graceMs` after its abort. */
+  get isOverdue(): boolean {
+    return this.#watch?.isOverdue ?? false;
+  }
+
+  /** Tells the handler. If that does not end it, the thread is replaced. */
   readonly cancel = (): void => {
-    if (this.#hasEnded || this.#overdue !== undefined) return;
-    const { graceMs } = this.#thread;
+    if (this.#hasEnded || !this.isWanted) return;
     const { abortion = CALL_ENDED, label } = this.#call;
     this.#thread.cancel({ id: this.route.id, failure: abortion });
-    this.#overdue = startTimer(() => {
-      const problem = `${label} went on for ${graceMs} ms after its abort (graceMs)`;
-      this.#thread.onOverdue(this, new Error(problem));
-    }, graceMs);
+    this.#watch = new AbortWatch(this.#thread, this, label);
   };
 
   receive(message: Exclude<FromThread, Ready>): void {
@@ -81,9 +88,17 @@ export class Job {
 
   /** Not UNAVAILABLE, on which a call that crashes threads would be tried on each of them. */
   onThreadEnd(): void {
+    this.#isLost = true;
     this.#end();
     this.#call.abort("INTERNAL", `the thread that ran ${this.#order.method.name} has ended`);
     this.#reject(toError(this.#call.abortion ?? CALL_ENDED));
+  }
+
+  /** A tell was acknowledged as it started, so its sender will never know. */
+  #reportIfLost(error: unknown): void {
+    const { connection, label, session } = this.#call;
+    if (!this.#isLost) return;
+    report(connection.server.settings, error, { method: label, peer: session.peer });
   }
 
   #sendUpload(source: Source): Pump {
@@ -121,7 +136,7 @@ export class Job {
 
   #end(): void {
     this.#hasEnded = true;
-    clearTimeout(this.#overdue);
+    this.#watch?.stop();
     this.#upload?.stop();
     this.#thread.remove(this.route.id);
   }

@@ -10,6 +10,10 @@ export interface Setup {
   readonly limits: Limits;
   /** Carries `Cancel`s. A port of their own can be read in the middle of a handler. */
   readonly cancels: MessagePort;
+  /** The memory of an `Activity`. */
+  readonly cells: Float64Array;
+  /** Whether the thread may have several calls at once. */
+  readonly isShared: boolean;
 }
 
 export interface Cancel {
@@ -31,10 +35,10 @@ export type ItemMessage = { readonly id: number } & (
   | { readonly kind: "credit"; readonly credit: number }
 );
 
-export type ToThread =
-  | Request
-  | ItemMessage
-  | { readonly kind: "uploadEnd"; readonly id: number; readonly thrown?: ThrownCopy };
+export type ToRun =
+  ItemMessage | { readonly kind: "uploadEnd"; readonly id: number; readonly thrown?: ThrownCopy };
+
+export type ToThread = Request | ToRun | { readonly kind: "ping" };
 
 /** How a call ended. There is one for each, also after a `Cancel`. */
 export type Ending =

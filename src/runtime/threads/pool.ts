@@ -31,12 +31,15 @@ export class Pool implements Crew {
   constructor(server: Server, { callsPerThread, startTimeoutMs, ...thread }: PoolOptions) {
     const { fairQueue, maxMessageBytes, maxDepth, maxItems, maxDecodedBytes } = server.settings;
     const limits = { maxMessageBytes, maxDepth, maxItems, maxDecodedBytes };
+    const isShared = callsPerThread > 1 || thread.protocol.methods.some(hasStream);
+    const onRetire: ThreadOptions["onRetire"] = (old, reason) => this.keeper.retire(old, reason);
     this.scheduler = fairQueue ? new FairScheduler() : new PlainScheduler();
     this.keeper = new Keeper({
       label: `a thread of ${thread.path}`,
       entry: "handleOnThread",
       startTimeoutMs,
-      create: () => new HandlerThread({ ...thread, limits, onRoom: this.#dispatchSoon }),
+      create: () =>
+        new HandlerThread({ ...thread, limits, isShared, onRetire, onRoom: this.#dispatchSoon }),
       onError: (error) => report(server.settings, error, {}),
     });
     this.#server = server;
@@ -79,12 +82,17 @@ export class Pool implements Crew {
   #hasRoom(): boolean {
     let places = 0;
     let load = 0;
+    let started = this.#started;
     for (const thread of this.keeper.members) {
-      if (thread.isReady) places += this.#callsPerThread;
-      if (thread.isReady) load += thread.load;
+      if (thread.isReady) {
+        places += this.#callsPerThread;
+        load += thread.load;
+      } else {
+        started -= thread.load; // its replacement has places of its own
+      }
     }
     // A handler outlasts its call where an interceptor answers without waiting for it.
-    return Math.max(load, this.#started) < places;
+    return Math.max(load, started) < places;
   }
 
   readonly #dispatchSoon = (): void => {

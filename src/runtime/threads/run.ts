@@ -1,19 +1,14 @@
+import { AsyncResource } from "node:async_hooks";
 import { describeValue } from "../../codec/describe.js";
 import type { CallContext, Method } from "../../codec/method.js";
 import { toError, type Failure } from "../rpc-error.js";
 import { findDeclared } from "../server/responder.js";
 import { ItemQueue } from "../streams/item-queue.js";
 import { isSource, type Pump } from "../streams/pump.js";
+import { assignToCall } from "./activity.js";
 import type { Coder } from "./coder.js";
 import { itemFeeder, itemPump, type ItemRoute } from "./items.js";
-import {
-  CALL_ENDED,
-  post,
-  type Ending,
-  type Port,
-  type Request,
-  type ToThread,
-} from "./messages.js";
+import { CALL_ENDED, post, type Ending, type Port, type Request, type ToRun } from "./messages.js";
 import { copyThrown, restoreThrown } from "./thrown.js";
 
 /** What the calls of one thread share. */
@@ -26,11 +21,16 @@ export interface Host {
   forget(id: number): void;
 }
 
+/** No user code runs in it, so no `enterWith` can leave a store there. */
+const cleanScope = new AsyncResource("rpcgen.thread");
+
 /** One call inside its thread: decodes it, invokes the handler, and encodes what comes of that. */
 export class Run {
   readonly #host: Host;
   readonly #method: Method;
   readonly #route: ItemRoute;
+  /** The call's own async context. Each way in enters it, as a cancel may be read by another call. */
+  readonly #scope = cleanScope.runInAsyncScope(() => new AsyncResource("rpcgen.call"));
   #controller: AbortController | undefined = undefined;
   #upload: { queue: ItemQueue; feed: (bytes: Uint8Array) => void } | undefined = undefined;
   #download: Pump | undefined = undefined;
@@ -40,10 +40,28 @@ export class Run {
     this.#host = host;
     this.#method = method;
     this.#route = { port: host.port, id };
+    assignToCall(this.#scope, id);
+  }
+
+  start(request: Request): void {
+    void this.#scope.runInAsyncScope(this.#start, this, request);
+  }
+
+  /** In place of `start`, for a call that was aborted on its way. */
+  skip(failure: Failure): void {
+    this.#fail("threw", toError(failure));
+  }
+
+  receive(message: ToRun): void {
+    this.#scope.runInAsyncScope(this.#receive, this, message);
+  }
+
+  abort(failure: Failure): void {
+    this.#scope.runInAsyncScope(this.#abort, this, failure);
   }
 
   /** Never rejects. */
-  async start(request: Request): Promise<void> {
+  async #start(request: Request): Promise<void> {
     const { coder, handlers } = this.#host;
     const { readRequest, upload, invoke, kind } = this.#method;
     let args: unknown[];
@@ -63,19 +81,14 @@ export class Run {
     else this.#sendResult(result);
   }
 
-  /** In place of `start`, for a call that was aborted on its way. */
-  skip(failure: Failure): void {
-    this.#fail("threw", toError(failure));
-  }
-
-  receive(message: Exclude<ToThread, Request>): void {
+  #receive(message: ToRun): void {
     if (message.kind === "credit") this.#download?.grant(message.credit);
     else if (message.kind === "item") this.#upload!.feed(message.bytes);
     else if (message.thrown === undefined) this.#upload!.queue.end();
     else this.#upload!.queue.fail(restoreThrown(message.thrown));
   }
 
-  abort(failure: Failure): void {
+  #abort(failure: Failure): void {
     const reason = (this.#abortion = toError(failure));
     this.#upload?.queue.fail(reason);
     this.#controller?.abort(reason);

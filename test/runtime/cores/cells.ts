@@ -12,4 +12,5 @@ export const CELLS = {
   produced: 7,
   consumed: 8,
   returned: 9,
+  released: 10,
 };

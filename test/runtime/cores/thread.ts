@@ -17,6 +17,18 @@ const acts = {
   hold() {
     count(CELLS.held);
     Atomics.wait(cells, CELLS.release, 0, 30_000);
+    count(CELLS.released);
+    return String(threadId);
+  },
+  async holdLater() {
+    await new Promise((resolve) => setTimeout(resolve));
+    return acts.hold();
+  },
+  /** Heeds no abort, and leaves the event loop free. */
+  async linger() {
+    count(CELLS.held);
+    while (!Atomics.load(cells, CELLS.release)) await new Promise((done) => setTimeout(done, 5));
+    count(CELLS.released);
     return String(threadId);
   },
   holdThenCrash() {

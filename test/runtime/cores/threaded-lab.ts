@@ -23,11 +23,11 @@ export function sharedCells() {
 }
 
 /** A server with one thread, unless `options` say otherwise, and stubs from other services. */
-export async function threadedLab(options = {}, settings = {}) {
+export async function threadedLab({ module: url = module, ...options } = {}, settings = {}) {
   const cells = sharedCells();
-  const server = service(settings);
+  const server = service({ maxQueueWaitMs: 20_000, ...settings });
   onTestFinished(() => cells.set("release"));
-  const endpoint = await serveOnThreads(server, LabProtocol, module, { threads: 1, ...options });
+  const endpoint = await serveOnThreads(server, LabProtocol, url, { threads: 1, ...options });
   const { address } = await server.listen();
   const client = service({ retryForMs: 0 });
   const another = (protocol = LabProtocol) => service({ retryForMs: 0 }).connect(protocol, address);
