@@ -1,21 +1,40 @@
 /**
- * npm run chaos -- [--seed N] [--calls N] [--no-cache]
+ * npm run chaos -- [--seed N] [--calls N] [--only SETUP] [--no-cache]
  *
- * Audits at-most-once calls under faults, then shows that the audit fails without the retry cache.
+ * Audits calls, tells and streams under faults, then shows that the audit fails on faulty servers.
  * The seed fixes the faults that are drawn, though not how the processes interleave.
  */
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
+import { buildSync } from "esbuild";
 import { audit } from "./ledger.js";
-import { storm } from "./storm.js";
+import { PATIENCE_MS, storm } from "./storm.js";
 
+/** `share` is of `--calls`. HTTP has less, as its calls take several times as long. */
+const SETUPS = {
+  avro: { scheme: "avro", replicas: 1, share: 0.5, callsPerKill: 10_000 },
+  "avro-replicas": { scheme: "avro", replicas: 3, share: 0.38, callsPerKill: 6000 },
+  http: { scheme: "http", replicas: 1, share: 0.06, callsPerKill: 2000 },
+  "http-replicas": { scheme: "http", replicas: 3, share: 0.06, callsPerKill: 2000 },
+};
 const CONTROL_CALLS = 10_000;
-/** A run in which most calls failed would pass the audit, and prove nothing. */
-const MIN_ACKNOWLEDGED = 0.8;
+const CONTROL_FINDINGS = [
+  "ran twice",
+  "got a wrong answer or stream",
+  "uploaded in part, but looked whole",
+];
+/** A run in which most calls of a kind failed would pass the audit, and prove nothing. */
+const MIN_SUCCEEDED = 0.15;
+const MIN_WRITES_SUCCEEDED = 0.8;
 
 const { values } = parseArgs({
   options: {
     seed: { type: "string", default: "1" },
     calls: { type: "string", default: "100000" },
+    only: { type: "string" },
     "no-cache": { type: "boolean", default: false },
   },
 });
@@ -24,33 +43,87 @@ if (!Number.isInteger(seed) || !(Number.isInteger(calls) && calls >= CONTROL_CAL
   console.error(`--seed takes an integer, and --calls one from ${CONTROL_CALLS} up`);
   process.exit(2);
 }
+if (values.only !== undefined && !Object.hasOwn(SETUPS, values.only)) {
+  console.error(`--only takes one of ${Object.keys(SETUPS).join(", ")}`);
+  process.exit(2);
+}
+
+const folder = mkdtempSync(join(tmpdir(), "rpcgen-chaos-"));
+process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+// Bundled, so that the many servers start quickly.
+const module = join(folder, "server.mjs");
+const entryPoints = [fileURLToPath(new URL("server.ts", import.meta.url))];
+buildSync({ entryPoints, outfile: module, bundle: true, platform: "node", format: "esm" });
+
+/** It also ends a process that something keeps alive after the last run. Servers end with it. */
+const watchdog = setTimeout(() => {
+  console.log(`FAILED: no progress, with ${process.getActiveResourcesInfo().join(", ")} open`);
+  process.exit(1);
+}, 2 * PATIENCE_MS).unref();
 
 const listed = (counts) =>
   Object.entries(counts)
     .map(([name, count]) => `${count} ${name}`)
     .join(", ");
 
-async function run(calls, hasCache) {
-  console.log(`${calls} calls, seed ${seed}, retry cache ${hasCache ? "on" : "off"}`);
-  const { verdicts, entries, faults } = await storm({ seed, calls, hasCache });
-  const tally: Record<string, number> = { acknowledged: 0 };
-  for (const verdict of verdicts) tally[verdict] = (tally[verdict] ?? 0) + 1;
-  console.log(`  faults: ${listed(faults)}\n  calls: ${listed(tally)}`);
-  const findings = audit(verdicts, entries);
-  for (const [rule, ids] of Object.entries(findings)) {
-    console.log(`  ${ids.length} ${rule}${ids.length > 0 ? `, such as call ${ids[0]}` : ""}`);
+function tally(words) {
+  const counts: Record<string, number> = {};
+  for (const word of words) counts[word] = (counts[word] ?? 0) + 1;
+  return listed(counts) || "none";
+}
+
+/** Returns the rules that were broken. */
+async function run(name, setup, calls, isControl) {
+  console.log(`${name}: ${calls} calls, seed ${seed}`);
+  const files = { module, ledgerFile: join(folder, name) };
+  const onProgress = () => watchdog.refresh();
+  const { ledger, faults } = await storm({
+    ...setup,
+    ...files,
+    calls,
+    seed,
+    isControl,
+    onProgress,
+  });
+  console.log(`  faults: ${listed(faults)}`);
+  const lost = ledger.tells.flatMap(({ outcomes }) => outcomes);
+  const broken = [];
+  for (const kind of [...new Set(ledger.calls.map((call) => call.kind))].sort()) {
+    const verdicts = ledger.calls.filter((call) => call.kind === kind).map((call) => call.verdict);
+    console.log(`  ${kind}: ${tally(verdicts)}`);
+    const acknowledged = verdicts.filter((verdict) => verdict === "acknowledged").length;
+    const succeeded = kind === "note" ? verdicts.length - lost.length : acknowledged;
+    const least = kind === "write" ? MIN_WRITES_SUCCEEDED : MIN_SUCCEEDED;
+    if (succeeded < least * verdicts.length) broken.push(`too few calls of ${kind} succeeded`);
   }
-  return { findings, acknowledged: tally.acknowledged };
+  console.log(`  tells reported lost: ${tally(lost)}`);
+  for (const [rule, ids] of Object.entries(audit(ledger))) {
+    if (ids.length === 0) continue;
+    console.log(`  ${ids.length} ${rule}, such as call ${ids[0]} (${ledger.calls[ids[0]].kind})`);
+    broken.push(rule);
+  }
+  return broken;
 }
 
-async function findFailure() {
-  const { findings, acknowledged } = await run(calls, !values["no-cache"]);
-  if (Object.values(findings).some((ids) => ids.length > 0)) return "the ledger shows faults";
-  if (acknowledged < MIN_ACKNOWLEDGED * calls) return "too few calls were acknowledged";
-  const control = await run(CONTROL_CALLS, false);
-  if (control.findings["ran twice"].length === 0) return "no call ran twice without the cache";
+async function findFailures() {
+  if (values["no-cache"]) return run("control", SETUPS.avro, calls, true);
+  const failures = [];
+  for (const [name, setup] of Object.entries(SETUPS)) {
+    if (values.only !== undefined && values.only !== name) continue;
+    const broken = await run(
+      name,
+      setup,
+      values.only ? calls : Math.round(calls * setup.share),
+      false,
+    );
+    failures.push(...broken.map((rule) => `${name}: ${rule}`));
+  }
+  const found = await run("control", SETUPS.avro, CONTROL_CALLS, true);
+  const missed = CONTROL_FINDINGS.filter((rule) => !found.includes(rule));
+  return [...failures, ...missed.map((rule) => `the control did not show "${rule}"`)];
 }
 
-const failure = await findFailure();
-console.log(failure ? `FAILED: ${failure}` : "passed: calls ran twice only without the cache");
-process.exitCode = failure ? 1 : 0;
+const failures = await findFailures();
+const isPassed = failures.length === 0;
+console.log(isPassed ? "passed: only the control shows faults" : `FAILED: ${failures.join("; ")}`);
+process.exitCode = isPassed ? 0 : 1;

@@ -6,11 +6,18 @@ import { seeded } from "./random.js";
 
 const MEAN_BYTES_TO_CUT = 30_000;
 
+/** Node fails to reset a socket that is ending, never closes its handle, and then cannot exit. */
+function reset(socket) {
+  if (socket.writableEnded || socket.connecting) socket.destroy();
+  else socket.resetAndDestroy();
+}
+
 export async function startRelay(seed: number) {
   const sockets = new Set();
   const relay = { port: 0, targetPort: 0, connections: 0, cuts: 0, splits: 0, delays: 0, close };
 
   const server = createServer({ noDelay: true }, (near) => {
+    if (relay.targetPort === 0) return void near.destroy();
     const far = connect({ host: "127.0.0.1", port: relay.targetPort, noDelay: true });
     const stream = seed * 100_003 + 2 * relay.connections++;
     for (const socket of [near, far]) {
@@ -55,7 +62,7 @@ export async function startRelay(seed: number) {
   /** Both sides are reset, or the last bytes arrive long after their sender has given up. */
   async function cut(from, to, rest, random) {
     relay.cuts++;
-    if (random() < 0.5) return void [from, to].forEach((socket) => socket.resetAndDestroy());
+    if (random() < 0.5) return void [from, to].forEach(reset);
     from.destroy();
     await sleep(50 + random() * 200);
     to.write(rest);

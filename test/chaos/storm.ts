@@ -1,119 +1,133 @@
-/** One run: callers, the relay, and a server that is killed and replaced again and again. */
-import { fork } from "node:child_process";
-import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+/** One run: callers, and servers behind relays that are killed and replaced again and again. */
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { RpcError, RpcService, withOptions } from "rpcgen";
+import { RpcService } from "rpcgen";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { Rejected } from "../../idl/testing/lab.js";
+import { makeCall } from "./calls.js";
+import type { Call, Ledger, Tells } from "./ledger.js";
 import { seeded } from "./random.js";
-import { startRelay } from "./relay.js";
+import { startReplica } from "./replica.js";
+
+export interface Storm {
+  scheme: "avro" | "http";
+  replicas: number;
+  calls: number;
+  callsPerKill: number;
+  seed: number;
+  /** Its servers have no retry cache, drop an item of each stream, and take a cut upload as whole. */
+  isControl: boolean;
+  /** The server's, bundled. */
+  module: string;
+  ledgerFile: string;
+  onProgress(): void;
+}
 
 const CLIENTS = 4;
-const CALLERS_PER_CLIENT = 48;
-const CALLS_PER_SERVER = 10_000;
+const CALLERS_PER_CLIENT = { avro: 48, http: 12 };
+/** Services that make a few calls and close. With so few tells, each report of a loss is checked. */
+const VISITORS = 4;
 const TIMEOUT_MS = 10_000;
 /** A call that is still pending this long after the last one began will never settle. */
-const PATIENCE_MS = 2 * TIMEOUT_MS;
+export const PATIENCE_MS = 3 * TIMEOUT_MS;
 
-export async function storm({ seed, calls, hasCache }) {
-  const folder = mkdtempSync(join(tmpdir(), "rpcgen-chaos-"));
-  const ledgerFile = join(folder, "ledger");
-  const relay = await startRelay(seed);
-  const servers = serverLine(relay, { ledgerFile, hasCache });
-  try {
-    await servers.replace();
-    // At-most-once calls are not resent to a server with no cache, so their twin stands in.
-    const verdicts = await drive(relay.port, servers, {
-      seed,
-      calls,
-      method: hasCache ? "write" : "read",
-    });
-    await servers.stop();
-    const entries = readFileSync(ledgerFile, "utf8").split("\n").slice(0, -1).map(Number);
-    const { cuts, splits, delays } = relay;
-    return { verdicts, entries, faults: { cuts, splits, delays, ...servers.ended } };
-  } finally {
-    relay.close();
-    await servers.stop();
-    rmSync(folder, { recursive: true });
-  }
+const mix = (shares) => Object.entries(shares).flatMap(([kind, n]) => Array(n).fill(kind));
+const KINDS = mix({ write: 30, echo: 6, read: 3, note: 8, download: 1, upload: 1, chat: 1 });
+const VISITOR_KINDS = mix({ note: 5, write: 1 });
+
+export async function storm(options: Storm) {
+  const { scheme, isControl, ledgerFile, module, seed } = options;
+  const replicas = await Promise.all(
+    Array.from({ length: options.replicas }, (_, index) =>
+      startReplica(module, { ledgerFile, scheme, isControl }, seed * 7 + index),
+    ),
+  );
+  const { calls, tells, kills, drains } = await drive(replicas, options);
+  await sleep(300); // for the requests that the relays still hold
+  await Promise.all(replicas.map((replica) => replica.stop()));
+
+  const lines = readFileSync(ledgerFile, "utf8").split("\n").slice(0, -1);
+  const entries = lines.map((line) => [parseInt(line), line.split(" ")[1]]);
+  const ledger: Ledger = {
+    calls,
+    tells,
+    entries,
+    kills,
+    idempotent: isControl ? undefined : "read",
+  };
+  const total = (name) => replicas.reduce((sum, { relay }) => sum + relay[name], 0);
+  const [cuts, splits, delays] = ["cuts", "splits", "delays"].map(total);
+  return { ledger, faults: { cuts, splits, delays, kills, drains } };
 }
 
-/** One server at a time. Its successor has loaded already, so that an outage is short. */
-function serverLine(relay, orders) {
-  const spawn = () => {
-    const child = fork(new URL("server.ts", import.meta.url));
-    return { child, loaded: once(child, "message"), exited: once(child, "exit") };
-  };
-  let [current, next] = [undefined, spawn()];
-  const ended = { kills: 0, drains: 0 };
-  const end = (server, signal) => (server?.child.kill(signal), server?.exited);
-  return {
-    ended,
-    async replace(ending?: "kills" | "drains") {
-      await next.loaded;
-      await end(current, ending === "drains" ? "SIGTERM" : "SIGKILL");
-      if (ending) ended[ending]++;
-      [current, next] = [next, spawn()];
-      current.child.send(orders);
-      [relay.targetPort] = await once(current.child, "message");
-    },
-    stop: () => Promise.all([end(current, "SIGKILL"), end(next, "SIGKILL")]),
-  };
-}
-
-async function drive(port, servers, { seed, calls, method }) {
-  const random = seeded(-seed);
-  const verdicts: string[] = [];
-  const clients = Array.from({ length: CLIENTS }, () => new RpcService({ timeoutMs: TIMEOUT_MS }));
-  let restarts = Promise.resolve();
+async function drive(replicas, options: Storm) {
+  const random = seeded(-options.seed);
+  const draw = (choices) => choices[Math.floor(random() * choices.length)];
+  const addresses = replicas.map(({ relay }) => `${options.scheme}://127.0.0.1:${relay.port}`);
+  const calls: Call[] = [];
+  const tells: Tells[] = [];
+  const killer = startKiller(replicas, options.callsPerKill, draw);
   let giveUp;
   const patience = setTimeout(() => giveUp(), PATIENCE_MS);
 
-  async function caller(stub) {
-    while (verdicts.length < calls) {
-      const id = verdicts.push("pending") - 1;
-      if (id % CALLS_PER_SERVER === CALLS_PER_SERVER / 2) {
-        const ending = Math.floor(id / CALLS_PER_SERVER) % 4 === 3 ? "drains" : "kills";
-        restarts = restarts.then(() => servers.replace(ending));
+  /** A service with so many callers, each of which makes up to `limit` calls. */
+  async function client(callers, kinds, limit) {
+    const own: Tells = { ids: [], outcomes: [] };
+    tells.push(own);
+    const onError = (error, { method }) =>
+      method === "Lab.note" && own.outcomes.push(error.outcome);
+    const rpc = new RpcService({ timeoutMs: TIMEOUT_MS, onError });
+    const stub = rpc.connect(LabProtocol, addresses.length > 1 ? addresses : addresses[0]);
+    const caller = async () => {
+      for (let count = 0; count < limit && calls.length < options.calls; count++) {
+        await next(stub, draw(kinds), own);
       }
-      patience.refresh();
-      verdicts[id] = await call(stub, method, id, random);
-    }
+    };
+    await Promise.all(Array.from({ length: callers }, caller));
+    await rpc.close({ graceMs: draw([0, 5, TIMEOUT_MS, TIMEOUT_MS]) });
   }
 
-  const callers = clients.flatMap((client) => {
-    const stub = client.connect(LabProtocol, `avro://127.0.0.1:${port}`);
-    return Array.from({ length: CALLERS_PER_CLIENT }, () => caller(stub));
-  });
-  await Promise.race([Promise.all(callers), new Promise((resolve) => (giveUp = resolve))]);
+  async function next(stub, kind, own: Tells) {
+    // At-most-once calls are not resent to a server with no cache, so their twin stands in.
+    const call = {
+      kind: options.isControl && kind === "write" ? "read" : kind,
+      verdict: "pending",
+    };
+    const id = calls.push(call) - 1;
+    killer.onCall(id);
+    patience.refresh();
+    options.onProgress();
+    call.verdict = await makeCall(stub, call, id, random);
+    if (call.verdict === "told") own.ids.push(id);
+    // Calls that fail at once would use the run up during one outage.
+    if (call.verdict === "unknown") await sleep(20);
+  }
+
+  async function visitor() {
+    while (calls.length < options.calls) await client(1, VISITOR_KINDS, draw([1, 1, 3, 12]));
+  }
+
+  const callers = CALLERS_PER_CLIENT[options.scheme];
+  const done = Promise.all([
+    ...Array.from({ length: CLIENTS }, () => client(callers, KINDS, Infinity)),
+    ...Array.from({ length: VISITORS }, visitor),
+  ]);
+  await Promise.race([done, new Promise((resolve) => (giveUp = resolve))]);
   clearTimeout(patience);
-  const seen = [...verdicts];
-  await Promise.all([restarts, ...clients.map((client) => client.close({ graceMs: 0 }))]);
-  await sleep(300); // for the requests that the relay still holds
-  return seen;
+  return { calls, tells, ...(await killer.finish()) };
 }
 
-/** Most calls succeed at once. Some are slow, some throw, and some run out of time or are aborted. */
-async function call(stub, method, id, random) {
-  const pick = (...choices) => choices[Math.floor(random() * 100)];
-  const soon = Math.ceil(random() * 40);
-  const delayMs = pick(1, 5, 20, 80) ?? 0;
-  const ending = pick("reject", "reject", "crash") ?? "return";
-  const limit = pick(
-    () => ({ timeoutMs: soon }),
-    () => ({ signal: AbortSignal.timeout(soon) }),
-  );
-  const view = limit ? withOptions(stub, limit()) : stub;
-  try {
-    const answer = await view[method](`${id} ${delayMs} ${ending}`);
-    return ending === "return" && answer === String(id) ? "acknowledged" : "wrong";
-  } catch (error) {
-    if (error instanceof RpcError) return error.outcome;
-    const isOwn = error instanceof Rejected && error.reason === String(id);
-    return ending === "reject" && isOwn ? "acknowledged" : "wrong";
-  }
+/** Ends one server at a time. Every third one may drain. */
+function startKiller(replicas, callsPerKill, draw) {
+  const ended = { kills: 0, drains: 0 };
+  let restarts = Promise.resolve();
+  return {
+    onCall(id) {
+      if (id % callsPerKill !== callsPerKill / 2) return;
+      const drains = Math.floor(id / callsPerKill) % 3 === 2;
+      const replica = draw(replicas);
+      ended[drains ? "drains" : "kills"]++;
+      restarts = restarts.then(() => replica.replace(drains ? "SIGTERM" : "SIGKILL"));
+    },
+    finish: () => restarts.then(() => ended),
+  };
 }
