@@ -14,6 +14,7 @@ import { watchStolenTime } from "./lib/stolen-time.js";
  */
 const SUITES = [
   "calls",
+  "baseline",
   "codec",
   "mix",
   "transports",
@@ -23,6 +24,7 @@ const SUITES = [
   "scaling",
   "cores",
   "load",
+  "shares",
   "memory",
   "startup",
   "compiler",
@@ -37,7 +39,9 @@ Suites: ${SUITES.join(", ")}; by default all.
   --warmup MS          By default 700
   --measure MS         For each round; by default 400
   --workloads A,B      Only these workloads
-  --contestants A,B    Only these contestants`;
+  --contestants A,B    Only these contestants
+  --against COMMIT     What baseline compares with; by default the latest release
+  --at-least RATIO     Baseline's target for each case; by default 0.9, for small calls`;
 
 function readArguments() {
   const text = { type: "string" };
@@ -47,9 +51,11 @@ function readArguments() {
     options: {
       ...{ quick: flag, save: flag, help: flag },
       ...{ rounds: text, warmup: text, measure: text, workloads: text, contestants: text },
+      ...{ against: text, "at-least": text },
     },
   });
-  if (values.help || positionals.some((name) => !SUITES.includes(name))) {
+  const atLeast = values["at-least"] === undefined ? undefined : Number(values["at-least"]);
+  if (values.help || Number.isNaN(atLeast) || positionals.some((name) => !SUITES.includes(name))) {
     console.error(USAGE);
     process.exit(values.help ? 0 : 2);
   }
@@ -60,6 +66,8 @@ function readArguments() {
     rounds: Number(values.rounds ?? (quick ? 1 : 3)),
     warmupMs: Number(values.warmup ?? (quick ? 100 : 700)),
     measureMs: Number(values.measure ?? (quick ? 100 : 400)),
+    against: values.against,
+    atLeast,
     hasWorkload: among(values.workloads),
     hasContestant: among(values.contestants),
   };
