@@ -1,2 +1,1 @@
-/** Node's global is a getter, which costs as much as reading the clock does. */
-export const { performance } = globalThis;
+export { performance } from "./platform.js";

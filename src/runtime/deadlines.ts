@@ -1,4 +1,6 @@
-import { performance } from "./clock.js";
+import { performance, startTimer, stopTimer, type Timer } from "./platform.js";
+
+export { MAX_TIMER_MS, startTimer } from "./platform.js";
 
 export interface Timed {
   /** On the clock of `performance.now()`. It may move later at any time, but never earlier. */
@@ -8,15 +10,8 @@ export interface Timed {
   expire(): void;
 }
 
-/** A longer timer would fire at once. */
-export const MAX_TIMER_MS = 2 ** 31 - 1;
-
 /** A timer outlives its calls, and is let go when it next fires. */
 const MAX_WAIT_MS = 60_000;
-
-export function startTimer(callback: () => void, ms: number): ReturnType<typeof setTimeout> {
-  return setTimeout(callback, Math.min(Math.max(Math.ceil(ms), 0), MAX_TIMER_MS));
-}
 
 /**
  * One timer for all unfinished calls, as a timer each would cost more than a small call does.
@@ -24,7 +19,7 @@ export function startTimer(callback: () => void, ms: number): ReturnType<typeof 
  */
 export class Deadlines<T extends Timed> {
   readonly #items: T[] = [];
-  #timer: ReturnType<typeof setTimeout> | undefined = undefined;
+  #timer: Timer | undefined = undefined;
   #due = Infinity;
 
   get size(): number {
@@ -34,7 +29,7 @@ export class Deadlines<T extends Timed> {
   add(item: T): void {
     item.timerIndex = this.#items.push(item) - 1;
     if (item.expiry < this.#due || this.#timer === undefined) this.#arm(item.expiry);
-    else if (item.timerIndex === 0) this.#timer.ref?.(); // a browser's timer is a number
+    else if (item.timerIndex === 0) this.#timer.ref?.();
   }
 
   remove(item: T): void {
@@ -55,7 +50,7 @@ export class Deadlines<T extends Timed> {
   }
 
   #arm(due: number): void {
-    clearTimeout(this.#timer);
+    stopTimer(this.#timer);
     this.#due = due;
     this.#timer = startTimer(this.#sweep, Math.min(due - performance.now(), MAX_WAIT_MS));
   }

@@ -8,22 +8,27 @@ export interface Linked<T extends Linked<T>> {
 /** First in, first out, with removal from anywhere. An item is in one list at a time. */
 export class List<T extends Linked<T>> {
   first: T | undefined = undefined;
+  last: T | undefined = undefined;
   size = 0;
-  #last: T | undefined = undefined;
 
   push(item: T): void {
-    this.#link(item, this.#last, undefined);
+    this.#link(item, this.last, undefined);
   }
 
   unshift(item: T): void {
     this.#link(item, undefined, this.first);
   }
 
+  /** @param previous In this list, or `undefined` for the front. */
+  insertAfter(item: T, previous: T | undefined): void {
+    this.#link(item, previous, previous === undefined ? this.first : previous.next);
+  }
+
   remove(item: T): void {
     const { previous, next } = item;
     if (previous === undefined) this.first = next;
     else previous.next = next;
-    if (next === undefined) this.#last = previous;
+    if (next === undefined) this.last = previous;
     else next.previous = previous;
     item.list = item.previous = item.next = undefined;
     this.size--;
@@ -48,7 +53,7 @@ export class List<T extends Linked<T>> {
     item.next = next;
     if (previous === undefined) this.first = item;
     else previous.next = item;
-    if (next === undefined) this.#last = item;
+    if (next === undefined) this.last = item;
     else next.previous = item;
     this.size++;
   }

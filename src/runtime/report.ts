@@ -1,4 +1,5 @@
 import type { Peer } from "../codec/method.js";
+import { textOf } from "./rpc-error.js";
 
 /** Where an error that no caller can be given came from. */
 export interface ErrorSource {
@@ -18,6 +19,43 @@ export function report(settings: Reporting, thrown: unknown, source: ErrorSource
       ? thrown
       : new Error("a value that is no Error was thrown", { cause: thrown });
   new Promise((resolve) => resolve(settings.onError(error, source))).catch((fault: unknown) =>
-    console.error("rpcgen: onError threw:", fault),
+    logError(new Error("onError threw", { cause: fault }), source),
   );
+}
+
+/** The default `onError`. An error may quote a peer, whose text must not pass for a line of the log. */
+export function logError(error: Error, { method }: ErrorSource): void {
+  const label = method ? `rpcgen: ${escapeControls(method)}:` : "rpcgen:";
+  const chain = causesOf(error);
+  const isPlain = chain.map(textOf).every((text) => text === escapeControls(text));
+  console.error("%s", label, isPlain ? error : chain.map(escapedStack).join("\n  caused by "));
+}
+
+/** A name that a peer chose, as it may stand in a message. */
+export function quote(name: string): string {
+  return `"${escapeControls(name.slice(0, 200))}"`;
+}
+
+function escapeControls(text: string): string {
+  return text.replace(/[\p{Cc}\u2028\u2029]/gu, (character) =>
+    character === "\n" ? "\\n" : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+function causesOf(error: unknown): unknown[] {
+  const chain = new Set([error]);
+  for (const link of chain) {
+    const { cause, errors } = Object(link) as { cause?: unknown; errors?: unknown };
+    if (cause !== undefined) chain.add(cause);
+    if (Array.isArray(errors)) for (const inner of errors) chain.add(inner);
+  }
+  return [...chain];
+}
+
+function escapedStack(error: unknown): string {
+  const message = textOf(error);
+  const { name = "Error", stack = "" } = Object(error) as Partial<Error>;
+  const at = stack.indexOf(message);
+  const frames = at < 0 ? "" : stack.slice(at + message.length);
+  return escapeControls(`${name}: ${message}`) + frames.replace(/^.*/, "");
 }

@@ -4,11 +4,11 @@ import { parseAddress } from "./address.js";
 import type { Servers } from "./balancer/target.js";
 import { createChannel, stubChannelOf } from "./client/channel.js";
 import { PING_METHOD } from "./client/ping.js";
-import { performance } from "./clock.js";
 import { Dialer, type ConnectOptions } from "./dialer.js";
 import { Deployment, type Blueprint } from "./endpoint/deployment.js";
 import { internalsOf, RpcEndpoint } from "./endpoint/rpc-endpoint.js";
 import { checkAmount, checkNames, type Optional } from "./options.js";
+import { nextTurn, performance } from "./platform.js";
 import { report } from "./report.js";
 import { defaultId } from "./server/binding.js";
 import { httpHandlerOf, type HttpHandler } from "./server/http-handler.js";
@@ -139,7 +139,7 @@ export class RpcService {
   /** Runs a task in a later turn of the event loop, outside any mailbox. */
   async execute<T>(task: () => T): Promise<Awaited<T>> {
     this.#checkOpen();
-    await new Promise(setImmediate);
+    await new Promise<void>(nextTurn);
     return await task();
   }
 

@@ -1,7 +1,7 @@
 /** What every caller is set up with. A service, which also serves, has more. */
 import { defaultLimits, type Limits } from "../codec/limits.js";
 import type { Interceptor } from "./interceptors.js";
-import type { ErrorSource } from "./report.js";
+import { logError, type ErrorSource } from "./report.js";
 
 export interface ClientSettings extends Limits {
   /** For an ask. Tells and calls with a stream have no deadline unless `withOptions` sets one. */
@@ -22,5 +22,5 @@ export const clientDefaults: ClientSettings = {
   retryForMs: 4000,
   maxPendingBytes: 64 * 2 ** 20,
   interceptors: [],
-  onError: (error, { method }) => console.error(`rpcgen${method ? `: ${method}` : ""}:`, error),
+  onError: logError,
 };

@@ -1,12 +1,12 @@
-import { MAX_TIMER_MS, startTimer } from "./deadlines.js";
 import { checkAmount } from "./options.js";
+import { MAX_TIMER_MS } from "./platform.js";
 
 export interface ScheduledTask {
   /** Does nothing once the task has started. */
   cancel(): void;
 }
 
-/** Timers that end with their owner. */
+/** Timers that end with their owner. They are the global ones, which a user's test may fake. */
 export class Timers {
   readonly #timers = new Set<NodeJS.Timeout>();
   #isStopped = false;
@@ -19,11 +19,12 @@ export class Timers {
       if (timer !== undefined) this.#timers.delete(timer);
     };
     const wait = (leftMs: number): void => {
-      timer = startTimer(() => {
+      const onTime = (): void => {
         cancel();
         if (leftMs > MAX_TIMER_MS) wait(leftMs - MAX_TIMER_MS);
         else task();
-      }, leftMs);
+      };
+      timer = setTimeout(onTime, Math.min(Math.ceil(leftMs), MAX_TIMER_MS));
       this.#timers.add(timer);
     };
     if (!this.#isStopped) wait(delayMs);

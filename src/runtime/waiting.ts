@@ -1,5 +1,4 @@
-import { performance } from "./clock.js";
-import { startTimer } from "./deadlines.js";
+import { performance, startTimer, stopTimer } from "./platform.js";
 
 /** Those who wait for one kind of event. */
 export class Waiters {
@@ -28,6 +27,6 @@ export async function waitUntil(end: number, work: Promise<unknown>): Promise<vo
   try {
     await Promise.race([work, timeout]);
   } finally {
-    clearTimeout(timer);
+    stopTimer(timer);
   }
 }

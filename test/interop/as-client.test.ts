@@ -30,6 +30,20 @@ withEachPeer(({ peer, implementation }) => {
     expect(await stub.add(2n ** 62n, -3n)).toBe(2n ** 62n - 3n);
   });
 
+  if (implementation === "Java") {
+    test("a handshake that the server fails gives its text", async () => {
+      const { client, address } = await connect();
+      const text = ZooProtocol.text.replace('"int"', '"Missing"');
+      const { name, methods, createStub } = ZooProtocol;
+      const stub = client.connect({ name, methods, createStub, text }, address);
+      await expect(client.ping(stub).then(() => stub.crash())).rejects.toMatchObject({
+        code: "FAILED_PRECONDITION",
+        outcome: "not-executed",
+        message: expect.stringMatching(/does not accept our protocol: org\.apache\.avro.*Missing/),
+      });
+    });
+  }
+
   test("a declared error arrives", async () => {
     const { stub } = await connect();
     const error = await stub.fail(new Oops({ code: 7, why: "no" })).catch((error) => error);

@@ -1,5 +1,5 @@
 import { RpcError } from "rpcgen";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { listenHttp } from "../runtime/http.js";
 import { gate, service } from "../runtime/services.js";
@@ -172,7 +172,34 @@ withEachPeer(({ peer, scheme, implementation }) => {
     expect((await call("echo", "a")).system).toMatch(reason);
   });
 
+  test("the second protocol of a port is found by a client with another version of it", async () => {
+    const { server, call } = await serve({}, { ours: LabProtocol, theirs: older.PProtocol });
+    server.serve(newer.PProtocol, { add: (_unit, b, a) => a + b });
+    expect(await call("add", 2n, 3n)).toEqual({ result: 5n });
+  });
+
+  // avsc opens with a ping, so it sends no call to a server that refuses it.
+  if (implementation !== "avsc") {
+    test("onError hears of a first one-way call that authenticate refuses", async () => {
+      const onError = vi.fn();
+      const { call } = await serve(
+        { note() {} },
+        { options: { authenticate: () => false, onError } },
+      );
+      await call("note", "lost");
+      expect(onError.mock.calls).toMatchObject([
+        [{ code: "UNAUTHENTICATED" }, { method: `${ZooProtocol.name}.note` }],
+      ]);
+    });
+  }
+
   if (implementation === "Java") {
+    test("a ping gives a protocol also where the port has two", async () => {
+      const { server, address } = await serve({});
+      server.serve(LabProtocol, {});
+      expect(await peer.call(newest.PProtocol.text, address, "", "")).toHaveProperty("kind", "ok");
+    });
+
     test("a ping gives our protocol", async () => {
       const { address } = await serve({});
       expect(await peer.call(older.PProtocol.text, address, "", "")).toEqual({

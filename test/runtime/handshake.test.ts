@@ -81,7 +81,7 @@ describe("the server's answer", () => {
 
   test("to a term of any length is not to keep it", async () => {
     const { port } = await counted();
-    const meta = { "rpcgen.fencingToken": "1".repeat(100_000) };
+    const meta = { "rpcgen.fencingToken": "1".repeat(10_000) };
     await expect(RawPeer.open(port, OWN, { meta })).rejects.toThrow("closed");
   });
 });

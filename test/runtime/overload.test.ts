@@ -111,18 +111,25 @@ describe("the plain queue", () => {
 
 describe("the fair queue", () => {
   test.each([
-    [false, 200],
+    [false, 20],
     [true, 0],
-  ])("fairQueue: %s puts a light caller about %i calls back", async (fairQueue, place) => {
-    const { stub, runs, queued, another, release } = await stalled({ fairQueue });
-    const flood = times(200, () => stub.echo("heavy"));
-    await queued(200);
-    const light = another().echo("light");
-    await queued(201);
-    release();
-    await Promise.all([light, ...flood]);
-    expect(Math.abs(runs.indexOf("light") - place)).toBeLessThanOrEqual(1);
-  });
+  ])(
+    "fairQueue: %s puts a light caller %i behind one with 20 connections",
+    async (fairQueue, place) => {
+      const { address, runs, queued, another, release } = await stalled({ fairQueue });
+      const heavy = service();
+      const stubs = times(20, (id) =>
+        heavy.connect(LabProtocol, address, { credentials: { id: `${id}` } }),
+      );
+      const flood = times(200, (index) => stubs[index % 20].echo("heavy"));
+      await queued(200);
+      const light = another().echo("light");
+      await queued(201);
+      release();
+      await Promise.all([light, ...flood]);
+      expect(Math.abs(runs.indexOf("light") - place)).toBeLessThanOrEqual(1);
+    },
+  );
 
   test("refuses the heavy caller first, and knows it by its principal", async () => {
     const authenticate = ({ credentials }) => credentials.user ?? "heavy";

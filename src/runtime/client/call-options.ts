@@ -1,5 +1,5 @@
 import { checkNames } from "../options.js";
-import { checkMetadata, NO_METADATA, type Metadata } from "../wire/metadata.js";
+import { checkIsRecord, checkMetadata, NO_METADATA, type Metadata } from "../wire/metadata.js";
 
 /** A handler's `CallContext` is one, so `withOptions(stub, context)` passes a call's terms on. */
 export interface CallOptions {
@@ -15,18 +15,19 @@ export interface CallOptions {
 export interface CallSettings {
   readonly timeoutMs: number | undefined;
   readonly deadline: number | undefined;
-  readonly signal: AbortSignal | undefined;
+  /** Not joined by `AbortSignal.any`, which holds its sources weakly and leaks on a lasting one. */
+  readonly signals: readonly AbortSignal[];
   readonly metadata: Metadata;
 }
 
 export const NO_OPTIONS: CallSettings = {
   timeoutMs: undefined,
   deadline: undefined,
-  signal: undefined,
+  signals: [],
   metadata: NO_METADATA,
 };
 
-const NAMES = Object.keys(NO_OPTIONS);
+const NAMES = ["timeoutMs", "deadline", "signal", "metadata"];
 
 /** A view of a view keeps the earlier deadline, both signals, and the metadata of both. */
 export function mergeOptions(base: CallSettings, options: CallOptions): CallSettings {
@@ -41,16 +42,12 @@ export function mergeOptions(base: CallSettings, options: CallOptions): CallSett
   if (signal !== undefined && typeof signal?.addEventListener !== "function") {
     throw new TypeError("signal must be an AbortSignal");
   }
-  // Spreading a `Map`, `Headers` or a string would send nothing, or nonsense.
-  if (metadata && Symbol.iterator in Object(metadata)) {
-    throw new TypeError("metadata must be an object of strings");
-  }
+  if (metadata) checkIsRecord(metadata, "metadata");
   return {
     timeoutMs,
     deadline:
       deadline === undefined ? base.deadline : Math.min(deadline, base.deadline ?? Infinity),
-    signal:
-      signal && base.signal ? AbortSignal.any([signal, base.signal]) : (signal ?? base.signal),
+    signals: signal ? [...base.signals, signal] : base.signals,
     metadata: metadata
       ? checkMetadata({ ...base.metadata, ...metadata }, "metadata")
       : base.metadata,

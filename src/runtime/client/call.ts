@@ -1,7 +1,7 @@
 import type { Method } from "../../codec/method.js";
-import { performance } from "../clock.js";
 import type { Timed } from "../deadlines.js";
 import type { Linked, List } from "../list.js";
+import { performance, type AsyncContext } from "../platform.js";
 import { toError, type Code, type Failure, type Outcome } from "../rpc-error.js";
 import type { ItemQueue } from "../streams/item-queue.js";
 import type { Pump, Source } from "../streams/pump.js";
@@ -18,9 +18,11 @@ import type { Link } from "./link.js";
 export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall>, Abortable {
   readonly link: Link;
   readonly method: Method;
-  readonly signal: AbortSignal | undefined;
+  readonly signals: readonly AbortSignal[];
   readonly expiry: number;
   isSettled = false;
+  /** The caller's, where user code may run for the call later: a source, `fetch` or `onError`. */
+  asyncContext: AsyncContext | undefined = undefined;
 
   // The envelope of the next attempt.
   flags = 0;
@@ -65,13 +67,17 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall>, Abor
     const hasDefault = method.kind === "ask" && method.upload === undefined;
     this.link = link;
     this.method = method;
-    this.signal = options.signal;
+    this.signals = options.signals;
     this.metadata = options.metadata;
     this.timeoutMs =
       deadline === undefined
         ? (timeoutMs ?? (hasDefault ? link.settings.timeoutMs : Infinity))
         : Math.min(timeoutMs ?? Infinity, deadline - Date.now());
     this.expiry = performance.now() + this.timeoutMs;
+  }
+
+  get isAborted(): boolean {
+    return this.signals.length > 0 && this.signals.some(isAborted);
   }
 
   /** The view may outlive the call, so its batch is held for good. */
@@ -122,7 +128,7 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall>, Abor
 
   /** What the aborted signal means for the call. */
   cancellation(outcome: Outcome): Failure {
-    const cause: unknown = this.signal!.reason;
+    const cause: unknown = this.signals.find(isAborted)?.reason;
     // A handler's signal carries the reason of its own call, which an onward call shares.
     const isDeadline = (cause as Partial<Failure> | undefined)?.code === "DEADLINE_EXCEEDED";
     const code = isDeadline ? "DEADLINE_EXCEEDED" : "CANCELLED";
@@ -132,11 +138,15 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall>, Abor
   #settle(): boolean {
     if (this.isSettled) return false;
     this.isSettled = true;
-    if (this.signal !== undefined) unwatchSignal(this.signal, this);
+    if (this.signals.length > 0) for (const signal of this.signals) unwatchSignal(signal, this);
     this.uploader?.stop();
     this.link.release(this);
     this.payload?.release();
     this.payload = undefined;
     return true;
   }
+}
+
+function isAborted(signal: AbortSignal): boolean {
+  return signal.aborted;
 }

@@ -3,6 +3,7 @@ import type { Method } from "../../codec/method.js";
 import type { Protocol } from "../../codec/protocol.js";
 import { channelOf, type Channel, type RpcGateway } from "../../codec/stub.js";
 import { chainOf, type Chain, type OutgoingCall } from "../interceptors.js";
+import { currentContext } from "../platform.js";
 import { report } from "../report.js";
 import { notExecuted, toError, type Failure } from "../rpc-error.js";
 import { ItemQueue } from "../streams/item-queue.js";
@@ -59,7 +60,8 @@ export class LinkChannel implements StubChannel {
   tell(method: Method, args: unknown[]): void {
     const call = new ClientCall(this.link, method, this.options);
     call.resolve = ignore;
-    call.reject = reportLoss;
+    call.reject = reportLostTell;
+    call.asyncContext = currentContext();
     start(call, args);
   }
 
@@ -79,7 +81,7 @@ export class LinkChannel implements StubChannel {
       },
       onItem() {
         // The call itself may be over, with its last items still unread.
-        if (call!.signal?.aborted) throw toError(call!.cancellation("executed"));
+        if (call!.isAborted) throw toError(call!.cancellation("executed"));
       },
       onStop: () => call?.abandon("CANCELLED", "the stream's reader left"),
     });
@@ -101,6 +103,10 @@ function start(call: ClientCall, args: unknown[]): void {
   } catch (failure) {
     throw toError(failure as Failure);
   }
+}
+
+function reportLostTell(this: ClientCall, error: unknown): void {
+  this.asyncContext!.runInAsyncScope(() => reportLoss.call(this, error));
 }
 
 function reportLoss(this: Pick<ClientCall, "link" | "method">, error: unknown): void {

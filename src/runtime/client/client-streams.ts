@@ -1,6 +1,8 @@
 import type { Reader } from "../../codec/reader.js";
 import { codecFailure, toError } from "../rpc-error.js";
-import { ItemReceiver, itemSender } from "../streams/flow.js";
+import { decodeItem, ItemReceiver, itemSender } from "../streams/flow.js";
+import { Pacer } from "../streams/pacer.js";
+import type { Transport } from "../transport/transport.js";
 import { CANCEL, CREDIT, END, ITEM, sendControl } from "../wire/control.js";
 import type { Outbox } from "../wire/outbox.js";
 import type { ClientCall } from "./call.js";
@@ -9,12 +11,14 @@ import { startUpload } from "./upload.js";
 
 /** The streams of one connection's calls. Nothing is set up before the server sends a frame. */
 export class ClientStreams {
+  readonly pacer: Pacer;
   readonly #outbox: Outbox;
   readonly #server: ServerProtocol;
   readonly #receivers = new Map<ClientCall, ItemReceiver>();
 
-  constructor(outbox: Outbox, server: ServerProtocol) {
-    this.#outbox = outbox;
+  constructor(transport: Transport, server: ServerProtocol) {
+    this.pacer = new Pacer(transport);
+    this.#outbox = transport.outbox;
     this.#server = server;
   }
 
@@ -34,10 +38,18 @@ export class ClientStreams {
   #receiverOf(call: ClientCall): ItemReceiver {
     let receiver = this.#receivers.get(call);
     if (receiver === undefined) {
-      receiver = new ItemReceiver({ outbox: this.#outbox, serial: call.serial }, call.download!, {
+      const codec = {
         read: this.#server.planFor(call.method).readItem,
         limits: call.link.settings,
-        onBadItem: (cause) => toError(codecFailure(cause, "INTERNAL", "executed")),
+      };
+      receiver = new ItemReceiver({ outbox: this.#outbox, serial: call.serial }, call.download!, {
+        decode(bytes) {
+          try {
+            return decodeItem(bytes, codec);
+          } catch (cause) {
+            throw toError(codecFailure(cause, "INTERNAL", "executed"));
+          }
+        },
       });
       this.#receivers.set(call, receiver);
     }
@@ -50,6 +62,6 @@ export class ClientStreams {
     const route = { outbox: this.#outbox, serial: call.serial };
     const { write, key } = call.method.upload!;
     const end = (): void => sendControl(route.outbox, END, route.serial);
-    startUpload(call, { item: itemSender(route, write, key), end }, credit);
+    startUpload(call, { item: itemSender(route, write, key), end }, credit, this.pacer);
   }
 }

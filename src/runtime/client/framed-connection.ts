@@ -1,7 +1,7 @@
 import { Reader } from "../../codec/reader.js";
 import type { Writer } from "../../codec/writer.js";
-import { performance } from "../clock.js";
 import { List } from "../list.js";
+import { nextMicrotask, performance, runDetached } from "../platform.js";
 import { report } from "../report.js";
 import { codecFailure, notExecuted, toError, type Failure } from "../rpc-error.js";
 import type { Transport, TransportEvents } from "../transport/transport.js";
@@ -111,7 +111,7 @@ export class FramedConnection implements Connection, TransportEvents {
     } else if (!this.#window.isOpen) {
       // A foreign server may never answer, and its abandoned calls would hold the window for good.
       this.#retire();
-      queueMicrotask(() => this.#owner.onRoom());
+      nextMicrotask(() => this.#owner.onRoom());
     }
     if (this.#isRetired) this.#endIfDone();
   }
@@ -152,6 +152,7 @@ export class FramedConnection implements Connection, TransportEvents {
 
   onPressure(): void {
     const { backlog, outbox } = this.#transport;
+    this.#session?.streams.pacer.review();
     if (backlog >= MAX_BACKLOG) return;
     for (let tell; backlog === 0 && (tell = this.#unwritten.first);) {
       if (tell.payload === outbox.batch) break;
@@ -160,7 +161,7 @@ export class FramedConnection implements Connection, TransportEvents {
     }
     if (this.#isRetired) this.#endIfDone();
     // Not at once: this may be the middle of a `send`.
-    if (backlog > 0) queueMicrotask(() => this.#owner.onRoom());
+    if (backlog > 0) nextMicrotask(() => this.#owner.onRoom());
     else this.#owner.onRoom();
   }
 
@@ -178,6 +179,7 @@ export class FramedConnection implements Connection, TransportEvents {
     const failure = describeLoss(this.#setup.address, this.#session !== undefined, reason);
     this.#retire(failure);
     this.#handBack(0, { ...failure, outcome: "unknown" });
+    this.#session?.streams.pacer.review();
     this.#owner.onClosed(this);
     this.#owner.onRoom();
   }
@@ -217,7 +219,7 @@ export class FramedConnection implements Connection, TransportEvents {
     this.#session = {
       server,
       hasControl: (features & CONTROL) !== 0,
-      streams: new ClientStreams(outbox, server),
+      streams: new ClientStreams(this.#transport, server),
       tickets: new OnceTickets(outbox, features & RETRY_CACHE ? id : undefined),
     };
     this.#owner.onReady(this);
@@ -240,7 +242,8 @@ export class FramedConnection implements Connection, TransportEvents {
     const refusal = serial === FOREIGN_TELL ? readRefusal(reader) : undefined;
     if (refusal === undefined) return;
     const message = `${this.#setup.address} failed a one-way call: ${refusal.message}`;
-    report(this.#setup.settings, toError({ ...refusal, message, outcome: "unknown" }), {});
+    const error = toError({ ...refusal, message, outcome: "unknown" });
+    runDetached(() => report(this.#setup.settings, error, {}));
   }
 
   /** Returns the calls from that place in the sequence on to their links, which may retry them. */

@@ -53,7 +53,9 @@ export class Introduction {
     return this.guess;
   }
 
+  /** Throws a `Failure` if the server failed the handshake. */
   read(reader: Reader, guess: ServerProtocol): Welcome {
+    if (isBareSystemError(reader)) throw rejectedProtocol(reader);
     const { match, server, metadata } = readHandshakeResponse(reader);
     if (server && toHex(server.hash) !== toHex(this.guess.hash)) {
       this.guess = new ServerProtocol(this.#protocol, server);
@@ -71,6 +73,11 @@ export class Introduction {
     const term = endpoint === undefined ? "check a fencing token" : `choose "${endpoint}"`;
     return notExecuted("FAILED_PRECONDITION", `the server is not rpcgen, so it cannot ${term}`);
   }
+}
+
+/** Java's server sends one in place of a handshake that failed. No handshake starts with these bytes. */
+function isBareSystemError({ input, position, end }: Reader): boolean {
+  return end - position > 3 && [0, 1, 0].every((byte, at) => input[position + at] === byte);
 }
 
 /** What follows a handshake that answers a ping, or refuses: nothing, no error, or a system error. */

@@ -1,9 +1,17 @@
 import type { Protocol } from "../../codec/protocol.js";
 import { writeBytes } from "../../codec/writer-pool.js";
 import type { Address } from "../address.js";
-import { performance } from "../clock.js";
-import { Deadlines, startTimer } from "../deadlines.js";
+import { Deadlines } from "../deadlines.js";
 import { List } from "../list.js";
+import {
+  currentContext,
+  performance,
+  runDetached,
+  startTimer,
+  stopTimer,
+  type Timer,
+} from "../platform.js";
+import { EARLY_REFUSAL_MS } from "../wire/envelope.js";
 import { codecFailure, notExecuted, textOf, toError, type Failure } from "../rpc-error.js";
 import type { ClientSettings } from "../settings.js";
 import { Waiters } from "../waiting.js";
@@ -49,7 +57,7 @@ export class Link implements ConnectionOwner {
   #waitingBytes = 0;
   #failureCount = 0;
   #redialAt = 0;
-  #redialTimer: ReturnType<typeof setTimeout> | undefined = undefined;
+  #redialTimer: Timer | undefined = undefined;
   readonly #onFlushed = new Waiters();
   readonly #onClosed = new Waiters();
 
@@ -69,7 +77,7 @@ export class Link implements ConnectionOwner {
     if (call.isSettled) return;
     this.#calls.add(call);
     this.#retries.onCall();
-    if (call.signal !== undefined) watchSignal(call.signal, call);
+    if (call.signals.length > 0) for (const signal of call.signals) watchSignal(signal, call);
     if (!isDirect) this.onRoom();
   }
 
@@ -88,7 +96,11 @@ export class Link implements ConnectionOwner {
 
   /** The server has answered the call with a failure. */
   fail(call: ClientCall, failure: Failure): void {
-    if (!this.target.divert?.(call, failure)) call.fail(failure);
+    // The server gives up on a queued call just ahead of its deadline. The call ends on time.
+    const isDue = call.expiry - performance.now() <= EARLY_REFUSAL_MS;
+    if (isDue && failure.code === "DEADLINE_EXCEEDED" && failure.outcome === "not-executed") {
+      call.connection = undefined;
+    } else if (!this.target.divert?.(call, failure)) call.fail(failure);
   }
 
   requeue(call: ClientCall): void {
@@ -152,10 +164,10 @@ export class Link implements ConnectionOwner {
   }
 
   #admit(call: ClientCall): void {
-    const { signal, method } = call;
+    const { method } = call;
     if (this.#host.isClosed) throw notExecuted("UNAVAILABLE", "the service is closed");
     if (call.timeoutMs <= 0) throw notExecuted("DEADLINE_EXCEEDED", `${method.name} has no time`);
-    if (signal?.aborted) throw call.cancellation("not-executed");
+    if (call.isAborted) throw call.cancellation("not-executed");
   }
 
   #hold(call: ClientCall, args: unknown[]): void {
@@ -165,6 +177,7 @@ export class Link implements ConnectionOwner {
       throw notExecuted("RESOURCE_EXHAUSTED", `${problem} (maxPendingBytes); await flush(stub)`);
     }
     encodePayload(call, args);
+    call.asyncContext ??= currentContext();
     this.#waiting.push(call);
     this.#waitingBytes += weightOf(call);
     this.#host.activeLinks.add(this);
@@ -187,7 +200,7 @@ export class Link implements ConnectionOwner {
     const delay = this.#redialAt - performance.now();
     if (delay > 0) return void (this.#redialTimer = startTimer(this.redial, delay));
     try {
-      this.#connections.add((this.#current = this.target.dial(this)));
+      this.#connections.add((this.#current = runDetached(() => this.target.dial(this))));
     } catch (cause) {
       // Such as a TLS key that cannot be read.
       const message = `cannot connect to ${this.target.address.text}: ${textOf(cause)}`;
@@ -207,7 +220,7 @@ export class Link implements ConnectionOwner {
 
   /** Ends the pause between two dials. */
   readonly redial = (): void => {
-    clearTimeout(this.#redialTimer);
+    stopTimer(this.#redialTimer);
     this.#redialTimer = undefined;
     this.#redialAt = 0;
     this.onRoom();
@@ -215,7 +228,7 @@ export class Link implements ConnectionOwner {
 
   #onIdle(): void {
     // With nobody waiting there is nothing to hold back, and the next call deserves a try at once.
-    clearTimeout(this.#redialTimer);
+    stopTimer(this.#redialTimer);
     this.#redialTimer = undefined;
     this.#redialAt = this.#failureCount = 0;
     if (!this.#onClosed.isEmpty) for (const connection of this.#connections) connection.end();

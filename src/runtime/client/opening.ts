@@ -23,7 +23,13 @@ export class Opening {
 
   /** Returns `undefined` where the handshake goes on. */
   onReply(reader: Reader): Welcome | Failure | undefined {
-    const welcome = this.#introduction.read(reader, this.#guess);
+    let welcome: Welcome;
+    try {
+      welcome = this.#introduction.read(reader, this.#guess);
+    } catch (thrown) {
+      if (thrown instanceof Error) throw thrown;
+      return thrown as Failure;
+    }
     if (welcome.isAccepted) {
       return readRefusal(reader) ?? this.#introduction.findUnmetTerm(welcome.terms) ?? welcome;
     }

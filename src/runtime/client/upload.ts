@@ -2,6 +2,7 @@ import { tooLarge } from "../../codec/limits.js";
 import { Reader } from "../../codec/reader.js";
 import { writeBytes } from "../../codec/writer-pool.js";
 import { codecFailure, type Failure } from "../rpc-error.js";
+import type { Pacer } from "../streams/pacer.js";
 import { Pump } from "../streams/pump.js";
 import type { ClientCall } from "./call.js";
 import { encodePayload } from "./link.js";
@@ -13,7 +14,12 @@ export interface UploadSink {
 }
 
 /** Starts to pull the call's streamed parameter. A fault in it, or in an item, ends the call. */
-export function startUpload(call: ClientCall, sink: UploadSink, credit: number): void {
+export function startUpload(
+  call: ClientCall,
+  sink: UploadSink,
+  credit: number,
+  pacer?: Pacer,
+): void {
   const item = (value: unknown, index: number): number => {
     try {
       return sink.item(value, index);
@@ -25,8 +31,8 @@ export function startUpload(call: ClientCall, sink: UploadSink, credit: number):
   };
   const error = (cause: unknown): void =>
     call.abandon("CANCELLED", `the stream ${call.method.upload!.key} threw`, cause);
-  call.uploader = new Pump({ item, error, end: sink.end }, credit);
-  void call.uploader.run(call.upload!);
+  const pump = (call.uploader = new Pump({ item, error, end: sink.end }, credit, pacer));
+  void call.asyncContext!.runInAsyncScope(() => pump.run(call.upload!));
 }
 
 /** For a server that takes no streams: gathers the items into an array, then queues the call again. */

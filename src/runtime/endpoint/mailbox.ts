@@ -1,7 +1,8 @@
 import type { AsyncLocalStorage } from "node:async_hooks";
 import type { IncomingCall, Intercept } from "../interceptors.js";
-import { Lane } from "../server/lane.js";
+import { MAILBOX_HELD, type Lane } from "../server/lane.js";
 import type { Server } from "../server/server.js";
+import { SharedLane } from "./shared-lane.js";
 
 /** A serial endpoint's one lane, which is held from the start of a handler until it settles. */
 export class Mailbox {
@@ -12,7 +13,7 @@ export class Mailbox {
   #turn: object | undefined = undefined;
 
   constructor(server: Server, id: string) {
-    this.lane = new Lane(id);
+    this.lane = new SharedLane(id);
     this.#server = server;
     this.#turns = new (process.getBuiltinModule("node:async_hooks").AsyncLocalStorage)();
   }
@@ -26,14 +27,14 @@ export class Mailbox {
 
   async hold<T>(work: () => T): Promise<T> {
     const turn = (this.#turn = {});
-    this.#server.setBlocked(this.lane, true);
+    this.#server.setBlocked(this.lane, MAILBOX_HELD, true);
     try {
       return await this.#turns.run(turn, work);
     } finally {
       // `onStop` takes the mailbox from a handler that outlived the grace period.
       if (this.#turn === turn) {
         this.#turn = undefined;
-        this.#server.setBlocked(this.lane, false);
+        this.#server.setBlocked(this.lane, MAILBOX_HELD, false);
       }
     }
   }

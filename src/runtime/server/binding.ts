@@ -5,6 +5,7 @@ import type { Chain, IncomingCall } from "../interceptors.js";
 import { notExecuted, type Failure } from "../rpc-error.js";
 import { Waiters } from "../waiting.js";
 import type { Crew, Lane } from "./lane.js";
+import type { Account } from "./shares.js";
 import { MethodStats } from "./stats.js";
 
 /** A method, with all that running it takes. */
@@ -41,6 +42,8 @@ export class Binding {
   state: "starting" | "running" | "stopping" | "stopped" = "running";
   /** Calls that are queued or running. */
   callCount = 0;
+  /** Over HTTP each request is a connection, so those of one caller share a lane and an account. */
+  readonly httpCallers = new Map<string, { lane: Lane; account: Account; sessions: number }>();
   readonly onIdle = new Waiters();
   readonly #fencingToken: string | undefined;
 

@@ -1,4 +1,5 @@
 import { unqualified } from "../../codec/resolution/schema.js";
+import { quote } from "../report.js";
 import { notExecuted, type Failure } from "../rpc-error.js";
 import { protocolText } from "../wire/handshake.js";
 import type { Binding } from "./binding.js";
@@ -39,16 +40,30 @@ export class Bindings {
     return this.all.find(({ protocol }) => protocolText(protocol).key === key);
   }
 
-  /** Some endpoint whose protocol can be shown to a caller who has not yet sent its own. */
-  forUnknown(guess: string): Binding | Failure {
-    const running = this.all.filter(({ state }) => state === "running");
-    const guessed = running.find(({ protocol }) => protocolText(protocol).key === guess);
-    return guessed ?? running[0] ?? this.all[0] ?? this.forProtocol("");
+  /**
+   * The endpoints whose protocol may be shown to a caller who has not yet sent its own, the
+   * likeliest first.
+   * @param guess The hash that the caller expects of the server.
+   * @param method The one that it calls.
+   */
+  forUnknown(guess: string, method: string): Binding[] {
+    const filters: ((binding: Binding) => boolean)[] = [
+      ({ state }) => state === "running",
+      ({ protocol }) => protocolText(protocol).key === guess,
+      ({ targets }) => targets.has(method),
+    ];
+    return filters.reduce((left, fits) => (left.some(fits) ? left.filter(fits) : left), this.all);
+  }
+
+  /** `Protocol.method`, if some endpoint has a one-way method of that name. */
+  findTell(name: string): string | undefined {
+    const binding = this.all.find(({ targets }) => targets.get(name)?.method.kind === "tell");
+    return binding && `${binding.protocol.name}.${name}`;
   }
 
   withId(id: string): Binding | Failure {
     const known = this.#byId.get(id) ?? this.#stopped.get(id)?.failure;
-    return known ?? this.#missing(`"${id.slice(0, 200)}"`);
+    return known ?? this.#missing(quote(id));
   }
 
   /** The one whose protocol has the caller's name, else the only one. */
@@ -68,7 +83,7 @@ export class Bindings {
       const problem = `several endpoints serve ${name}: put one in the address (${idsOf(named)})`;
       return named.find(({ id }) => id === simpleName) ?? notExecuted("UNIMPLEMENTED", problem);
     }
-    if (all.length > 0) return this.#missing(`for the protocol ${name.slice(0, 200)}`);
+    if (all.length > 0) return this.#missing(`for the protocol ${quote(name).slice(1, -1)}`);
     return notExecuted("UNAVAILABLE", "the server has no endpoint running");
   }
 

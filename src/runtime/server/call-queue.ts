@@ -3,6 +3,7 @@ import type { ServerCall } from "./call.js";
 import { FairScheduler } from "./fair-scheduler.js";
 import { PlainScheduler, type Lane, type Scheduler } from "./lane.js";
 import type { Settings } from "./settings.js";
+import { MIN_CALLS, roomFor } from "./shares.js";
 
 /** What a call costs in memory, beyond its request. */
 const CALL_OVERHEAD = 256;
@@ -17,7 +18,8 @@ export class CallQueue {
   readonly #scheduler: Scheduler;
   readonly #makeRoom: (lane: Lane) => void;
   #readyLanes = 0;
-  #blockedCalls = 0;
+  /** The asks of lanes that are not blocked. Tells are slowed down instead, and take no places. */
+  #placesTaken = 0;
   #bytes = 0;
 
   /** @param makeRoom Starts a call early if it can, before one for that lane is refused. */
@@ -34,19 +36,19 @@ export class CallQueue {
 
   /** Returns why the call is refused. If it is taken, `release` is due once it has ended. */
   offer(call: ServerCall): Failure | undefined {
-    const { maxQueuedCalls, maxQueuedBytes } = this.#settings;
-    const { lane } = call.session;
+    const { lane, account } = call.session;
     const share = (lane.crew?.scheduler ?? this.#scheduler).onOffer(lane);
-    const maxCalls = maxQueuedCalls * share || 1;
-    if (this.#sizeFor(lane) >= maxCalls) {
+    if (!this.#hasPlace(call, share)) {
       this.#makeRoom(lane);
-      if (this.#sizeFor(lane) >= maxCalls && !call.route.mustWait) return TOO_MANY;
+      if (!this.#hasPlace(call, share)) return TOO_MANY;
     }
-    if (this.#bytes > 0 && this.#bytes + call.size > maxQueuedBytes * share) return TOO_LARGE;
+    const maxBytes = this.#settings.maxQueuedBytes * (call.route.mustWait ? 1 : share);
+    const fits = this.#bytes + call.size <= maxBytes && call.size <= account.requestRoom;
+    if (!fits && this.#bytes > 0) return TOO_LARGE;
     this.#bytes += call.size + CALL_OVERHEAD;
-    this.size++;
-    if (lane.isBlocked) this.#blockedCalls++;
-    lane.calls.push(call);
+    account.holdRequest(call.size + CALL_OVERHEAD);
+    lane.add(call);
+    this.#count(call, 1);
     if (lane.calls.size === 1) this.#reschedule(lane);
     return undefined;
   }
@@ -61,29 +63,42 @@ export class CallQueue {
   release(call: ServerCall): void {
     if (call.list !== undefined) this.#remove(call);
     this.#bytes -= call.size + CALL_OVERHEAD;
+    call.session.account.holdRequest(-call.size - CALL_OVERHEAD);
   }
 
-  setBlocked(lane: Lane, isBlocked: boolean): void {
-    if (isBlocked !== lane.isBlocked) this.#blockedCalls += lane.calls.size * (isBlocked ? 1 : -1);
-    lane.isBlocked = isBlocked;
+  setBlocked(lane: Lane, blocker: number, isBlocked: boolean): void {
+    if (lane.blockers === 0) this.#placesTaken -= lane.queuedAsks;
+    lane.blockers = isBlocked ? lane.blockers | blocker : lane.blockers & ~blocker;
+    if (lane.blockers === 0) this.#placesTaken += lane.queuedAsks;
     this.#reschedule(lane);
   }
 
   /** Calls that wait for a slow reader, or for a serial endpoint, take no places from other lanes. */
-  #sizeFor(lane: Lane): number {
-    return this.size - this.#blockedCalls + (lane.isBlocked ? lane.calls.size : 0);
+  #hasPlace({ route, session }: ServerCall, share: number): boolean {
+    if (route.mustWait) return true;
+    const { lane, account } = session;
+    const taken = this.#placesTaken + (lane.blockers === 0 ? 0 : lane.queuedAsks);
+    const free = (this.#settings.maxQueuedCalls * share || 1) - taken;
+    return roomFor(account.queuedAsks, Math.ceil(free), MIN_CALLS) >= 1;
+  }
+
+  #count({ route, session }: ServerCall, change: number): void {
+    this.size += change;
+    if (route.mustWait) return;
+    session.lane.queuedAsks += change;
+    session.account.queuedAsks += change;
+    if (session.lane.blockers === 0) this.#placesTaken += change;
   }
 
   #remove(call: ServerCall): void {
     const { lane } = call.session;
-    lane.calls.remove(call);
-    this.size--;
-    if (lane.isBlocked) this.#blockedCalls--;
+    lane.remove(call);
+    this.#count(call, -1);
     if (lane.calls.size === 0) this.#reschedule(lane);
   }
 
   #reschedule(lane: Lane): void {
-    const isReady = lane.calls.size > 0 && !lane.isBlocked;
+    const isReady = lane.calls.size > 0 && lane.blockers === 0;
     if (isReady === (lane.list !== undefined)) return;
     const { crew } = lane;
     if (isReady) (crew?.scheduler ?? this.#scheduler).add(lane);

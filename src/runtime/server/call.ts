@@ -1,15 +1,27 @@
 import type { Reader } from "../../codec/reader.js";
 import type { Timed } from "../deadlines.js";
 import type { Linked, List } from "../list.js";
+import { copyContext, type AsyncContext } from "../platform.js";
 import { notExecuted, type Code, type Failure } from "../rpc-error.js";
 import { NO_BYTES } from "../wire/bytes.js";
+import { EARLY_REFUSAL_MS } from "../wire/envelope.js";
 import { NO_METADATA, type Metadata } from "../wire/metadata.js";
 import type { ServerConnection } from "./connection.js";
-import type { Session } from "./greeter.js";
 import { sendFailure } from "./responder.js";
 import type { CacheEntry } from "./retry-cache.js";
 import type { Route } from "./routes.js";
+import { leaveSession, type Session } from "./session.js";
 import type { CallStreams } from "./streams.js";
+
+/** A handler may wait for something that never comes. Its memory is free once it has been collected. */
+const abandoned = new FinalizationRegistry<Holding>(letGo);
+
+type Holding = Pick<ServerCall, "session" | "heapBytes">;
+
+function letGo({ session, heapBytes }: Holding): void {
+  session.account.holdHeap(-heapBytes);
+  leaveSession(session);
+}
 
 /** One call, from its frame to the end of its handler. */
 export class ServerCall implements Timed, Linked<ServerCall> {
@@ -22,10 +34,14 @@ export class ServerCall implements Timed, Linked<ServerCall> {
   /** The handshake's response, which a connection's first reply must start with. */
   greeting: Uint8Array | undefined = undefined;
 
-  // The encoded parameters, until they are decoded.
+  // The encoded metadata and parameters, until they are decoded.
   bytes: Uint8Array;
   start: number;
   end: number;
+  /** From `start` to the parameters; 0 where there is no metadata. */
+  envelopeBytes = 0;
+  /** What it holds of `maxDecodedBytes`. */
+  heapBytes = 0;
   /** Of the whole frame. */
   size = 0;
 
@@ -42,12 +58,16 @@ export class ServerCall implements Timed, Linked<ServerCall> {
   holdsSlot = false;
   /** The user's handler was called. */
   hasRun = false;
+  /** An interceptor, the handler or its stream has not ended, though the call may have. */
+  isInUserCode = false;
   isFinished = false;
   /** Why it was cut short. */
   abortion: Failure | undefined = undefined;
   onAbort: (() => void) | undefined = undefined;
   streams: CallStreams | undefined = undefined;
   cacheEntry: CacheEntry | undefined = undefined;
+
+  #asyncContext: AsyncContext | undefined = undefined;
 
   timerIndex = -1;
   list: List<ServerCall> | undefined = undefined;
@@ -69,6 +89,31 @@ export class ServerCall implements Timed, Linked<ServerCall> {
     return `${this.session.binding.protocol.name}.${this.route.method.name}`;
   }
 
+  /** The one in which all user code for this call runs. */
+  get asyncContext(): AsyncContext {
+    return (this.#asyncContext ??= copyContext(this.connection.asyncContext));
+  }
+
+  set asyncContext(context: AsyncContext) {
+    this.#asyncContext = context;
+  }
+
+  holdHeap(change: number): void {
+    this.heapBytes += change;
+    this.session.account.holdHeap(change);
+  }
+
+  /** A handler that goes on after its call still holds its arguments, so they count until it ends. */
+  releaseHeap(): void {
+    if (!this.isInUserCode) return letGo(this);
+    abandoned.register(this, { session: this.session, heapBytes: this.heapBytes }, this);
+  }
+
+  leaveUserCode(): void {
+    this.isInUserCode = false;
+    if (this.isFinished && abandoned.unregister(this)) letGo(this);
+  }
+
   /** A small call that waits must not keep a chunk of other traffic alive, which no budget counts. */
   copyOut(): void {
     const { bytes, start, end } = this;
@@ -79,7 +124,7 @@ export class ServerCall implements Timed, Linked<ServerCall> {
   }
 
   expire(): void {
-    if (this.expiry >= this.deadline) {
+    if (this.expiry >= this.deadline - EARLY_REFUSAL_MS) {
       return this.abort("DEADLINE_EXCEEDED", `${this.route.method.name} ran out of time`);
     }
     const problem = "no handler was free in time (maxQueueWaitMs)";
@@ -110,7 +155,7 @@ export class ServerCall implements Timed, Linked<ServerCall> {
     this.isFinished = true;
     this.bytes = NO_BYTES;
     this.streams?.close();
-    this.connection.release(this);
     this.connection.server.release(this);
+    this.connection.release(this);
   }
 }

@@ -1,3 +1,4 @@
+import { LimitError } from "../../codec/limits.js";
 import type { ParsedProtocol } from "../../codec/resolution/index.js";
 import { toHex } from "../wire/bytes.js";
 import { protocolText, type HandshakeRequest } from "../wire/handshake.js";
@@ -6,6 +7,7 @@ import { parseOwn, parsePeer } from "../wire/translation.js";
 import type { Binding } from "./binding.js";
 import type { Bindings } from "./bindings.js";
 import { Routes } from "./routes.js";
+import type { Budgets } from "./shares.js";
 
 /** The most memory that a byte of JSON takes once it is parsed. */
 const COST_PER_BYTE = 32;
@@ -21,6 +23,8 @@ export class CallerProtocol {
   readonly cost: number;
   /** The connections that use it, and so keep it in memory whatever the cache does. */
   users = 0;
+  /** The same for sessions, whose calls may outlive their connections. */
+  sessions = 0;
   readonly #parse: () => ParsedProtocol;
   readonly #routes = new WeakMap<Binding, Routes>();
 
@@ -45,10 +49,24 @@ export class CallerProtocol {
 export class CallerProtocols {
   readonly #bindings: Bindings;
   readonly #cache = new Map<string, CallerProtocol>();
+  readonly #free: Budgets;
+  readonly #maxCachedBytes: number;
   #bytes = 0;
+  /** Those that are in use may take half of `maxDecodedBytes`. */
+  #roomInUse: number;
 
-  constructor(bindings: Bindings) {
+  constructor(bindings: Bindings, free: Budgets) {
     this.#bindings = bindings;
+    this.#free = free;
+    this.#maxCachedBytes = Math.min(MAX_CACHED_BYTES, free.heapBytes / 16);
+    this.#roomInUse = free.heapBytes / 2;
+  }
+
+  /** Counts the sessions that keep a protocol in memory. */
+  use(protocol: CallerProtocol, change: 1 | -1): void {
+    if ((protocol.sessions += change) !== (change > 0 ? 1 : 0)) return;
+    this.#roomInUse -= change * protocol.cost;
+    this.#free.heapBytes -= change * protocol.cost;
   }
 
   /** Returns `undefined` if the text is needed. Throws if it is no protocol. */
@@ -56,13 +74,17 @@ export class CallerProtocols {
     const key = toHex(clientHash);
     const known = this.#cache.get(key) ?? this.#findOwn(key);
     if (clientText === undefined) return known && this.#keep(key, known);
-    const parsed = parsePeer(clientText);
+    const cost = clientText.length * COST_PER_BYTE + ENTRY_OVERHEAD;
     // A false hash serves its own connection only, or one caller could poison another's entry.
     const isTrue = toHex(md5(clientText)) === key;
-    const cost = clientText.length * COST_PER_BYTE + ENTRY_OVERHEAD;
+    if (isTrue && known !== undefined) return this.#keep(key, known);
+    if (cost > Math.min(this.#roomInUse, this.#free.heapBytes)) {
+      throw new LimitError("the server has no memory left for it (maxDecodedBytes)");
+    }
+    const parsed = parsePeer(clientText);
     const facts = { name: parsed.name, key: isTrue ? key : undefined, cost };
     const sent = new CallerProtocol(facts, () => parsed);
-    return isTrue ? this.#keep(key, known ?? sent) : sent;
+    return isTrue ? this.#keep(key, sent) : sent;
   }
 
   #findOwn(key: string): CallerProtocol | undefined {
@@ -73,10 +95,11 @@ export class CallerProtocols {
   }
 
   #keep(key: string, protocol: CallerProtocol): CallerProtocol {
+    if (protocol.cost > this.#maxCachedBytes) return protocol;
     if (!this.#cache.delete(key)) this.#bytes += protocol.cost;
     this.#cache.set(key, protocol);
     for (const [oldKey, { cost }] of this.#cache) {
-      if (this.#bytes <= MAX_CACHED_BYTES) break;
+      if (this.#bytes <= this.#maxCachedBytes) break;
       this.#cache.delete(oldKey);
       this.#bytes -= cost;
     }

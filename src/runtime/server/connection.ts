@@ -1,16 +1,38 @@
+import {
+  copyContext,
+  currentContext,
+  EMPTY_CONTEXT,
+  startIdleTimer,
+  type AsyncContext,
+} from "../platform.js";
 import { report } from "../report.js";
+import { Pacer } from "../streams/pacer.js";
 import type { Origin, Transport, TransportEvents } from "../transport/transport.js";
 import { GO_AWAY, PING, sendControl } from "../wire/control.js";
 import type { Outbox } from "../wire/outbox.js";
 import { WINDOW_BYTES } from "../wire/terms.js";
 import type { ServerCall } from "./call.js";
-import type { Entrance, Session } from "./greeter.js";
+import type { Entrance } from "./greeter.js";
+import { SLOW_READER } from "./lane.js";
 import { CallReader } from "./reader.js";
 import type { Server } from "./server.js";
+import { leaveSession, type Session } from "./session.js";
 import { UnansweredCalls } from "./unanswered-calls.js";
+import { UploadCredit } from "./uploads.js";
 
 /** With this much unsent, no more of a connection's calls are started. */
 const MAX_BACKLOG = 4 * 2 ** 20;
+
+/** The heap that an item takes while it waits, beside its bytes. */
+const ITEM_HEAP_BYTES = 384;
+/** How often a connection that was paused for its share looks whether others have made room. */
+const SHARE_CHECK_MS = 100;
+
+interface SharedByStreams {
+  readonly writers: Pacer;
+  readonly readers: Pacer;
+  readonly credit: UploadCredit;
+}
 
 /** A caller's connection, or one HTTP exchange: its budgets, and how it ends. */
 export class ServerConnection implements TransportEvents {
@@ -18,6 +40,8 @@ export class ServerConnection implements TransportEvents {
   readonly outbox: Outbox;
   readonly origin: Origin;
   readonly isPersistent: boolean;
+  /** What each call starts from: the context of its HTTP request, or else an empty one. */
+  readonly asyncContext: AsyncContext;
   readonly awaitsWrites = false;
   session: Session | undefined = undefined;
   /** It takes no more calls, and closes once those that it has are answered. */
@@ -28,14 +52,18 @@ export class ServerConnection implements TransportEvents {
   readonly #transport: Transport;
   readonly #reader: CallReader;
   readonly #unanswered = new UnansweredCalls();
+  #streams: SharedByStreams | undefined = undefined;
+  #waitingBytes = 0;
   #itemBytes = 0;
   #isPaused = false;
+  #isCheckDue = false;
 
   constructor(server: Server, transport: Transport, entrance: Entrance) {
     this.server = server;
     this.outbox = transport.outbox;
     this.origin = entrance.origin;
     this.isPersistent = entrance.isPersistent;
+    this.asyncContext = entrance.isPersistent ? EMPTY_CONTEXT : currentContext();
     this.#transport = transport;
     this.#reader = new CallReader(this, entrance);
   }
@@ -58,11 +86,24 @@ export class ServerConnection implements TransportEvents {
     return this.#reader.callCount;
   }
 
-  establish(session: Session, callBytes: number): void {
+  get isAuthenticated(): boolean {
+    return this.#reader.isAuthenticated;
+  }
+
+  get streams(): SharedByStreams {
+    return (this.#streams ??= {
+      writers: new Pacer(this.isPersistent ? this.#transport : undefined),
+      readers: new Pacer(),
+      credit: new UploadCredit(this.server),
+    });
+  }
+
+  establish(open: () => Session, callBytes: number): void {
     this.#transport.establish(callBytes);
-    this.session = session;
+    const session = (this.session = open());
     this.outbox.narrow(session.terms.maxMessageBytes);
-    if (this.isOpen && session.protocol.users++ === 0) this.server.buffer(session.protocol.cost);
+    if (!this.isOpen) leaveSession(session);
+    else if (session.protocol.users++ === 0) this.server.buffer(session.protocol.cost);
   }
 
   admit(call: ServerCall): void {
@@ -75,16 +116,24 @@ export class ServerConnection implements TransportEvents {
 
   /** The call is answered, or needs no answer. It may be called again. */
   release(call: ServerCall): void {
-    if (call.place < 0) return;
-    this.#unanswered.remove(call);
+    const wasUnanswered = call.place >= 0;
+    if (wasUnanswered) this.#unanswered.remove(call);
     if (this.#isPaused) this.#regulate();
-    if (this.isLeaving && !this.isBusy) this.end();
+    if (wasUnanswered && this.isLeaving && !this.isBusy) this.end();
   }
 
-  /** Counts bytes that wait in memory: stream items, or a frame whose caller is being authenticated. */
-  holdItems(change: number): void {
-    this.#itemBytes += change;
+  /** Counts bytes that wait in memory, such as a frame whose caller is being authenticated. */
+  holdBytes(change: number): void {
+    this.#waitingBytes += change;
     this.#account();
+  }
+
+  /** Counts the items of uploads that their handlers have not read. */
+  holdItems(bytes: number, items: number): void {
+    this.#itemBytes += bytes;
+    this.session!.account.holdHeap(items * ITEM_HEAP_BYTES);
+    this.holdBytes(bytes);
+    if (this.#isPaused) this.#regulate();
   }
 
   /** Runs the rest of a frame's work, which had to wait. */
@@ -128,11 +177,14 @@ export class ServerConnection implements TransportEvents {
   onPressure(): void {
     this.#account();
     this.#regulate();
+    this.#streams?.writers.review();
     const { session } = this;
-    // A serial endpoint's lane is shared, and must not wait for one slow reader.
-    if (session === undefined || session.binding.mailbox !== undefined) return;
+    // A lane that other connections share must not wait for one slow reader.
+    if (session === undefined || session.binding.mailbox !== undefined || !this.isPersistent)
+      return;
     const isBlocked = this.#transport.backlog > MAX_BACKLOG;
-    if (isBlocked !== session.lane.isBlocked) this.server.setBlocked(session.lane, isBlocked);
+    if (isBlocked === ((session.lane.blockers & SLOW_READER) !== 0)) return;
+    this.server.setBlocked(session.lane, SLOW_READER, isBlocked);
   }
 
   onIdle(): void {
@@ -160,21 +212,24 @@ export class ServerConnection implements TransportEvents {
     const error = new Error(`closed the connection from ${address}: ${reason.message}`, {
       cause: reason,
     });
-    report(this.server.settings, error, {
-      peer: this.session?.peer ?? { address, port, principal: undefined },
-    });
+    const peer = this.session?.peer ?? { address, port, principal: undefined };
+    copyContext(this.asyncContext).runInAsyncScope(() =>
+      report(this.server.settings, error, { peer }),
+    );
   }
 
   #letGo(): void {
     if (!this.isOpen) return;
     this.isOpen = false;
     this.#account();
-    const protocol = this.session?.protocol;
-    if (protocol !== undefined && --protocol.users === 0) this.server.buffer(-protocol.cost);
+    if (this.session === undefined) return;
+    const { protocol } = this.session;
+    if (--protocol.users === 0) this.server.buffer(-protocol.cost);
+    leaveSession(this.session);
   }
 
   #account(): void {
-    const heldBytes = this.isOpen ? this.#transport.heldBytes + this.#itemBytes : 0;
+    const heldBytes = this.isOpen ? this.#transport.heldBytes + this.#waitingBytes : 0;
     const change = heldBytes - this.heldBytes;
     this.heldBytes = heldBytes;
     if (change !== 0) this.server.buffer(change);
@@ -184,7 +239,21 @@ export class ServerConnection implements TransportEvents {
   #regulate(): void {
     const isOverWindow = this.#unanswered.isFull && !this.session!.hasControl;
     const isUnread = this.#transport.backlog > WINDOW_BYTES;
-    this.#isPaused = isOverWindow || isUnread || this.#reader.isAuthenticating;
+    const isOverShare = this.isOpen && this.#isOverShare();
+    this.#isPaused = isOverWindow || isUnread || isOverShare || this.#reader.isAuthenticating;
     this.#transport.setPaused(this.#isPaused);
+    if (!isOverShare || this.#isCheckDue) return;
+    this.#isCheckDue = true;
+    startIdleTimer(() => {
+      this.#isCheckDue = false;
+      this.#regulate();
+    }, SHARE_CHECK_MS);
+  }
+
+  /** A refusal would lose a tell or break a stream, so their sender is slowed down instead. */
+  #isOverShare(): boolean {
+    const account = this.session?.account;
+    if (account === undefined || (account.tells === 0 && this.#itemBytes === 0)) return false;
+    return account.shouldSlowDown || this.#itemBytes > this.server.freeBufferBytes;
   }
 }

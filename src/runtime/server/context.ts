@@ -1,5 +1,5 @@
 import type { CallContext, Peer } from "../../codec/method.js";
-import { performance } from "../clock.js";
+import { performance } from "../platform.js";
 import { toError } from "../rpc-error.js";
 import { NO_METADATA, withoutReservedKeys, type Metadata } from "../wire/metadata.js";
 import type { ServerCall } from "./call.js";
@@ -27,7 +27,8 @@ export class Context implements CallContext {
     if (this.#signal !== undefined) return this.#signal;
     const call = this.#call;
     const controller = new AbortController();
-    call.whenAborted(() => controller.abort(toError(call.abortion!)));
+    const abort = (): void => controller.abort(toError(call.abortion!));
+    call.whenAborted(() => call.asyncContext.runInAsyncScope(abort));
     return (this.#signal = controller.signal);
   }
 

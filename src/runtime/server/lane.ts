@@ -2,14 +2,24 @@ import type { IncomingCall, Intercept } from "../interceptors.js";
 import { List, type Linked } from "../list.js";
 import type { ServerCall } from "./call.js";
 
-/** Calls that must start in order: those of one connection, or all those of a serial endpoint. */
+/** Why a lane's calls cannot start: bits of `Lane.blockers`. */
+export const SLOW_READER = 1;
+export const OVER_SHARE = 2;
+export const MAILBOX_HELD = 4;
+
+/** Calls that must start in order: those of one caller, or all those of a serial endpoint. */
 export class Lane implements Linked<Lane> {
   readonly calls = new List<ServerCall>();
   /** Whose share of the server its calls count against. */
   readonly caller: string;
   readonly crew: Crew | undefined;
+  /** An endpoint's calls to itself, which a later call from outside must not overtake. */
+  isSelf = false;
   /** Set through `CallQueue.setBlocked`. */
-  isBlocked = false;
+  blockers = 0;
+  queuedAsks = 0;
+  /** Its calls that hold one of the `maxConcurrentCalls`. */
+  slots = 0;
   /** How many calls are left of its turn. */
   quota = 0;
 
@@ -20,6 +30,14 @@ export class Lane implements Linked<Lane> {
   constructor(caller: string, crew?: Crew) {
     this.caller = caller;
     this.crew = crew;
+  }
+
+  add(call: ServerCall): void {
+    this.calls.push(call);
+  }
+
+  remove(call: ServerCall): void {
+    this.calls.remove(call);
   }
 }
 
@@ -43,7 +61,7 @@ export interface Scheduler {
   next(): Lane;
 }
 
-/** A lane's turn covers the calls that it had when the turn began, so calls start about as they came. */
+/** Lanes take turns, a call each. An endpoint's own lane runs all that it had when its turn began. */
 export class PlainScheduler implements Scheduler {
   readonly #lanes = new List<Lane>();
 
@@ -58,8 +76,8 @@ export class PlainScheduler implements Scheduler {
 
   next(): Lane {
     const lane = this.#lanes.first!;
-    if (lane.quota === 0) lane.quota = lane.calls.size;
-    if (--lane.quota === 0) this.#lanes.push(this.#lanes.shift()!);
+    if (lane.quota === 0) lane.quota = lane.isSelf ? lane.calls.size : 1;
+    if (--lane.quota === 0 && this.#lanes.size > 1) this.#lanes.push(this.#lanes.shift()!);
     return lane;
   }
 }

@@ -1,10 +1,10 @@
 /** The stage that turns a connection's frames into calls. It reads envelopes, and no parameters. */
 import { tooLarge } from "../../codec/limits.js";
 import { Reader } from "../../codec/reader.js";
-import { performance } from "../clock.js";
+import { performance } from "../platform.js";
 import { codecFailure, notExecuted, type Failure } from "../rpc-error.js";
 import { CANCEL, FORGET, PING, PONG, sendControl } from "../wire/control.js";
-import { readCallEnvelope } from "../wire/envelope.js";
+import { readCallHeader } from "../wire/envelope.js";
 import { isOneFrame, ProtocolViolation, type FrameListener } from "../wire/frame-parser.js";
 import { readHandshakeRequest } from "../wire/handshake.js";
 import { ServerCall } from "./call.js";
@@ -14,6 +14,8 @@ import { sendBareReply, sendFailure } from "./responder.js";
 
 /** A caller needs two: one that learns that its text is needed, and one with it. */
 const MAX_HANDSHAKES = 4;
+/** Clients wait for the answer to their handshake. One that does not may send this many frames. */
+const MAX_HELD_FRAMES = 64;
 const CLOSING = notExecuted("UNAVAILABLE", "the server is closing");
 
 type Frame = Parameters<FrameListener["onFrame"]>;
@@ -34,7 +36,11 @@ export class CallReader implements FrameListener {
 
   constructor(connection: ServerConnection, entrance: Entrance) {
     this.#connection = connection;
-    this.#greeter = new Greeter(connection.server, entrance);
+    this.#greeter = new Greeter(connection.server, entrance, connection.asyncContext);
+  }
+
+  get isAuthenticated(): boolean {
+    return this.#greeter.isAuthenticated;
   }
 
   get isAuthenticating(): boolean {
@@ -43,7 +49,10 @@ export class CallReader implements FrameListener {
 
   onFrame(serial: number, bytes: Uint8Array, start: number, end: number): void {
     const { session } = this.#connection;
-    if (this.#held !== undefined) return void this.#held.push([serial, bytes, start, end]);
+    if (this.#held !== undefined) {
+      if (this.#held.push([serial, bytes, start, end]) <= MAX_HELD_FRAMES) return;
+      throw new ProtocolViolation("too many frames came before the caller was authenticated");
+    }
     const reader = this.#reader.open(bytes, start, end, isOneFrame(bytes, end - start));
     if (session === undefined) this.#readHandshake(serial, reader);
     else if (serial < 0 && session.hasControl) this.#readControl(serial, reader);
@@ -61,25 +70,26 @@ export class CallReader implements FrameListener {
 
   #readHandshake(serial: number, reader: Reader): void {
     if (++this.#handshakeCount > MAX_HANDSHAKES) throw new ProtocolViolation("too many handshakes");
-    const greeting = this.#greeter.greet(readHandshakeRequest(reader));
+    const request = readHandshakeRequest(reader);
+    const greeting = this.#greeter.greet({ ...request, serial, method: peekMethod(reader) });
     if (!(greeting instanceof Promise)) return this.#onGreeting(serial, reader, greeting);
     const { input, position, end } = reader;
     const held: Frame[] = (this.#held = []);
-    this.#connection.holdItems(input.length);
+    this.#connection.holdBytes(input.length);
     void greeting.then((ready) =>
       this.#connection.resume(() => {
         this.#held = undefined;
-        this.#connection.holdItems(-input.length);
+        this.#connection.holdBytes(-input.length);
         this.#onGreeting(serial, this.#reader.open(input, position, end), ready);
         if (ready.refusal === undefined) for (const frame of held) this.onFrame(...frame);
       }),
     );
   }
 
-  #onGreeting(serial: number, reader: Reader, { response, session, refusal }: Greeting): void {
+  #onGreeting(serial: number, reader: Reader, { response, open, refusal }: Greeting): void {
     const connection = this.#connection;
-    if (session !== undefined) {
-      connection.establish(session, reader.end - reader.position);
+    if (open !== undefined) {
+      connection.establish(open, reader.end - reader.position);
       return this.#readCall(serial, reader, response);
     }
     sendBareReply(connection.outbox, serial, { greeting: response, body: refusal ?? "none" });
@@ -89,16 +99,19 @@ export class CallReader implements FrameListener {
   #readCall(serial: number, reader: Reader, greeting: Uint8Array | undefined): void {
     const connection = this.#connection;
     const { server, session } = connection;
-    const size = reader.end - reader.position;
-    const { flags, timeoutMs, metadata } = readCallEnvelope(reader);
-    const name = reader.mapKey();
+    const start = reader.position;
+    const size = reader.end - start;
+    const { flags, timeoutMs, metadataBytes, name } = readCallHeader(reader);
     if (name === "") return this.#answerPing(serial, greeting);
 
     const route = session!.routes.find(name);
     const call = new ServerCall(connection, route, reader);
     call.serial = serial;
     call.flags = route.isTell ? 0 : flags; // once acknowledged, it has no serial for items
-    call.metadata = metadata;
+    if (metadataBytes > 0) {
+      call.envelopeBytes = call.start - start;
+      call.start = start;
+    }
     call.greeting = greeting;
     call.size = size;
     // Java's client hangs up on a reply to a one-way call, but waits for one to a handshake.
@@ -111,7 +124,7 @@ export class CallReader implements FrameListener {
     if (refusal !== undefined) return sendFailure(call, refusal);
     if (this.#isBehind || greeting !== undefined) call.copyOut();
     connection.admit(call);
-    server.enqueue(call);
+    server.enqueue(call, metadataBytes);
   }
 
   #beginChunk(): void {
@@ -143,5 +156,17 @@ export class CallReader implements FrameListener {
     const call = this.#connection.callAt(reader.safeLong());
     if (kind === CANCEL) call?.abort("CANCELLED", "the caller cancelled the call");
     else call?.streams?.onControl(kind, reader);
+  }
+}
+
+/** "" also where no call can be read, which matters only if the handshake is accepted. */
+function peekMethod(reader: Reader): string {
+  const { position } = reader;
+  try {
+    return readCallHeader(reader).name;
+  } catch {
+    return "";
+  } finally {
+    reader.position = position;
   }
 }

@@ -79,15 +79,18 @@ export function sendFailure(call: ServerCall, failure: Failure): void {
   const { connection } = call;
   if (call.startedAt >= 0) call.route.stats.errors++;
   if (failure.outcome === "not-executed") connection.server.counters.refusedCalls++;
-  if (call.route.isTell && !call.hasRun && !(call.owesReply && connection.isOpen)) {
-    reportError(call, toError(failure)); // its sender will never know that it was lost
-  }
+  if (call.route.isTell && !call.hasRun && !hearsOfLoss(call)) reportError(call, toError(failure));
   if (call.owesReply) {
     const writer = begin(call);
     writeShortFailure(writer, failure);
     commit(call, writer);
   }
   call.finish();
+}
+
+/** A foreign client ignores the reply to a one-way call, also where it waits for one. */
+function hearsOfLoss({ owesReply, connection, route, session }: ServerCall): boolean {
+  return owesReply && connection.isOpen && (session.terms.features !== 0 || !route.isOneWay);
 }
 
 /** The handler gave a value that is not of its type, or is too large. */
@@ -180,5 +183,12 @@ function isCancellation(error: unknown): boolean {
 }
 
 function reportError(call: ServerCall, error: unknown): void {
-  report(call.connection.server.settings, error, { method: call.label, peer: call.session.peer });
+  const source = { method: call.label, peer: call.session.peer };
+  call.asyncContext.runInAsyncScope(
+    report,
+    undefined,
+    call.connection.server.settings,
+    error,
+    source,
+  );
 }

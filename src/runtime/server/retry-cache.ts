@@ -2,8 +2,9 @@ import { notExecuted } from "../rpc-error.js";
 import { randomId } from "../wire/bytes.js";
 import { ANY_INCARNATION, RETRY_HORIZON_MS, ticketFrom } from "../wire/once.js";
 import type { ServerCall } from "./call.js";
-import type { Session } from "./greeter.js";
 import { replay, sendFailure } from "./responder.js";
+import type { Session } from "./session.js";
+import { roomFor } from "./shares.js";
 
 /** Far longer than a client resends for, so that an attempt may be slow to arrive. */
 const KEEP_MS = 5 * RETRY_HORIZON_MS;
@@ -13,16 +14,17 @@ const ENTRY_OVERHEAD = 400;
 export class CacheEntry {
   readonly keepUntil: number;
   size: number;
-  readonly #onGrowth: (bytes: number) => void;
+  /** Counts bytes against the cache, and against the share of its caller. */
+  readonly hold: (bytes: number) => void;
   #reply: Uint8Array | undefined = undefined;
   #run: ServerCall | undefined;
   #retries: ServerCall[] = [];
 
-  constructor(key: string, run: ServerCall, keepUntil: number, onGrowth: (bytes: number) => void) {
+  constructor(key: string, run: ServerCall, keepUntil: number, hold: (bytes: number) => void) {
     this.#run = run;
     this.keepUntil = keepUntil;
     this.size = key.length + ENTRY_OVERHEAD;
-    this.#onGrowth = onGrowth;
+    this.hold = hold;
   }
 
   get isSettled(): boolean {
@@ -33,7 +35,7 @@ export class CacheEntry {
     this.#reply = reply;
     this.#run = undefined;
     this.size += reply.length;
-    this.#onGrowth(reply.length);
+    this.hold(reply.length);
     for (const retry of this.#retries.splice(0)) replay(retry, reply);
   }
 
@@ -49,6 +51,10 @@ export class CacheEntry {
   }
 }
 
+function callerOf({ peer, terms }: Session): string {
+  return peer.principal ?? terms.id!;
+}
+
 function keyOf({ peer, binding, terms }: Session, callId: number): string {
   return JSON.stringify([peer.principal, binding.id, terms.id, callId]);
 }
@@ -61,6 +67,7 @@ export class RetryCache {
   readonly #maxBytes: number;
   /** The oldest first. */
   readonly #entries = new Map<string, CacheEntry>();
+  readonly #bytesByCaller = new Map<string, number>();
   #nextSweep = 0;
 
   constructor(maxBytes: number) {
@@ -82,7 +89,7 @@ export class RetryCache {
     const key = keyOf(session, ticket.callId);
     const earlier = this.#entries.get(key);
     if (earlier !== undefined) earlier.join(call);
-    else if (this.bytes < this.#maxBytes) call.cacheEntry = this.#reserve(key, call, now);
+    else if (this.#hasRoom(session)) call.cacheEntry = this.#reserve(key, call, now);
     else {
       const problem = "the server's retry cache is full (retryCacheBytes)";
       sendFailure(call, notExecuted("RESOURCE_EXHAUSTED", problem));
@@ -96,15 +103,25 @@ export class RetryCache {
   }
 
   #reserve(key: string, call: ServerCall, now: number): CacheEntry {
-    const entry = new CacheEntry(key, call, now + KEEP_MS, this.#grow);
+    const hold = this.#hold.bind(this, callerOf(call.session));
+    const entry = new CacheEntry(key, call, now + KEEP_MS, hold);
     this.#entries.set(key, entry);
-    this.#grow(entry.size);
+    hold(entry.size);
     return entry;
   }
 
-  readonly #grow = (bytes: number): void => {
-    this.bytes += bytes;
-  };
+  #hasRoom(session: Session): boolean {
+    return (
+      roomFor(this.#bytesByCaller.get(callerOf(session)) ?? 0, this.#maxBytes - this.bytes) > 0
+    );
+  }
+
+  #hold(caller: string, change: number): void {
+    const held = (this.#bytesByCaller.get(caller) ?? 0) + change;
+    if (held > 0) this.#bytesByCaller.set(caller, held);
+    else this.#bytesByCaller.delete(caller);
+    this.bytes += change;
+  }
 
   #sweep(now: number): void {
     this.#nextSweep = now + 1000;
@@ -119,6 +136,6 @@ export class RetryCache {
     const entry = this.#entries.get(key);
     if (!entry?.isSettled) return;
     this.#entries.delete(key);
-    this.bytes -= entry.size;
+    entry.hold(-entry.size);
   }
 }

@@ -1,6 +1,7 @@
 import type { Read } from "../../codec/codec.js";
 import { defineMethod } from "../../codec/method.js";
 import type { ParsedProtocol } from "../../codec/resolution/index.js";
+import { quote } from "../report.js";
 import { notExecuted, type Failure } from "../rpc-error.js";
 import { parseOwn, translate, uploadedItems } from "../wire/translation.js";
 import type { Binding, Target } from "./binding.js";
@@ -17,6 +18,7 @@ export interface Route extends Target {
   readonly isTell: boolean;
   /** Nobody would hear of a refusal and try again, so only the queue's bytes limit it. */
   readonly mustWait: boolean;
+  readonly hasStream: boolean;
   /** Set where calls cannot run. */
   readonly refusal: Failure | undefined;
 }
@@ -70,13 +72,14 @@ export class Routes {
       isOneWay,
       isTell,
       mustWait: isTell,
+      hasStream: method.kind === "stream" || method.upload !== undefined,
       refusal: this.#findRefusal(name, target, this.#caller === undefined || theirs !== undefined),
     };
   }
 
   #findRefusal(name: string, target: Target | undefined, isDeclared: boolean): Failure | undefined {
     const { protocol, handlers } = this.#binding;
-    const method = `method "${name.slice(0, 200)}"`;
+    const method = `method ${quote(name)}`;
     if (!target) return notExecuted("UNIMPLEMENTED", `${protocol.name} has no ${method}`);
     if (!isDeclared) return notExecuted("UNIMPLEMENTED", `the caller's protocol has no ${method}`);
     if (hasHandler(handlers, target.method.key)) return undefined;
@@ -94,7 +97,7 @@ function hasHandler(handlers: object, key: string): boolean {
 function missingTarget(name: string): Target {
   const method = defineMethod({
     index: -1,
-    name: name.slice(0, 200),
+    name: quote(name).slice(1, -1),
     kind: "ask",
     writeRequest() {},
     readRequest: () => [],

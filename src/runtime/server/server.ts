@@ -1,9 +1,12 @@
 import { LimitError } from "../../codec/limits.js";
 import { unqualified } from "../../codec/resolution/schema.js";
-import { performance } from "../clock.js";
 import { Deadlines } from "../deadlines.js";
+import { performance } from "../platform.js";
+import { notExecuted } from "../rpc-error.js";
+import { STREAM_WINDOW } from "../streams/flow.js";
 import { LOCAL_ORIGIN, type Transport } from "../transport/transport.js";
 import { Waiters, waitUntil } from "../waiting.js";
+import { EARLY_REFUSAL_MS } from "../wire/envelope.js";
 import type { Binding } from "./binding.js";
 import { Bindings } from "./bindings.js";
 import { CallQueue } from "./call-queue.js";
@@ -13,23 +16,40 @@ import { ServerConnection } from "./connection.js";
 import type { Entrance } from "./greeter.js";
 import { Handler } from "./handler.js";
 import type { Lane } from "./lane.js";
+import { Logins } from "./logins.js";
 import { sendFailure } from "./responder.js";
 import { RetryCache } from "./retry-cache.js";
 import type { Settings } from "./settings.js";
+import { Budgets } from "./shares.js";
 import { Counters, MethodStats, type Stats } from "./stats.js";
+import type { CreditPool } from "./uploads.js";
 
 /** How long the last replies have to reach their callers, once every call has ended. */
 const LAST_WRITES_MS = 500;
 
+/** The heap that a call takes beside its values, with a handler that awaits, and with a stream. */
+const CALL_HEAP_BYTES = 1024;
+const STREAM_HEAP_BYTES = 4096;
+/** The part of `maxBufferedBytes` that uploads get as credit before their handlers ask for it. */
+const PREFETCH_SHARE = 1 / 4;
+
+const NO_MEMORY = notExecuted(
+  "RESOURCE_EXHAUSTED",
+  "the server has no memory left for the call (maxDecodedBytes)",
+);
+
 /** Joins the stages, and holds what all connections share. */
-export class Server {
+export class Server implements CreditPool {
   readonly settings: Settings;
   readonly bindings = new Bindings();
-  readonly callerProtocols = new CallerProtocols(this.bindings);
+  readonly budgets: Budgets;
+  readonly logins: Logins;
+  readonly callerProtocols: CallerProtocols;
   readonly counters = new Counters();
   readonly retryCache: RetryCache | undefined;
   readonly handler: Handler;
   isDraining = false;
+  freeWindows: number;
   readonly #queue: CallQueue;
   /** All that are queued or running. */
   readonly #calls = new Deadlines<ServerCall>();
@@ -39,11 +59,23 @@ export class Server {
 
   constructor(settings: Settings) {
     this.settings = settings;
+    this.budgets = new Budgets(settings);
+    this.logins = new Logins(settings.handshakeTimeoutMs);
+    this.callerProtocols = new CallerProtocols(this.bindings, this.budgets);
+    this.freeWindows = Math.ceil((settings.maxBufferedBytes * PREFETCH_SHARE) / STREAM_WINDOW);
     if (settings.retryCacheBytes > 0) this.retryCache = new RetryCache(settings.retryCacheBytes);
     this.#queue = new CallQueue(settings, ({ crew }) =>
       crew ? crew.dispatch() : this.handler.makeRoom(),
     );
     this.handler = new Handler(this.#queue, settings, this.retryCache);
+  }
+
+  get freeBufferBytes(): number {
+    return this.settings.maxBufferedBytes - this.#bufferedBytes;
+  }
+
+  get isShort(): boolean {
+    return this.#bufferedBytes > this.settings.maxBufferedBytes * PREFETCH_SHARE;
   }
 
   accept(transport: Transport, entrance: Entrance): void {
@@ -57,12 +89,18 @@ export class Server {
     if (this.#connections.size === 0) this.#onDisconnected.wake();
   }
 
-  enqueue(call: ServerCall): void {
-    const refusal = this.#queue.offer(call);
+  enqueue(call: ServerCall, metadataBytes: number): void {
+    const { route, session, arrivedAt, deadline } = call;
+    const heapBytes = metadataBytes + (route.hasStream ? STREAM_HEAP_BYTES : CALL_HEAP_BYTES);
+    const refusal = heapBytes > session.account.heapRoom ? NO_MEMORY : this.#queue.offer(call);
     if (refusal !== undefined) return sendFailure(call, refusal);
-    const waitEnd = call.route.mustWait ? Infinity : call.arrivedAt + this.settings.maxQueueWaitMs;
-    call.expiry = Math.min(call.deadline, waitEnd);
-    call.session.binding.callCount++;
+    const waitEnd = route.mustWait ? Infinity : arrivedAt + this.settings.maxQueueWaitMs;
+    const lastStart = deadline - Math.min((deadline - arrivedAt) / 4, EARLY_REFUSAL_MS);
+    call.expiry = Math.min(lastStart, waitEnd);
+    call.holdHeap(heapBytes);
+    if (route.isTell) session.account.tells++;
+    session.users++;
+    session.binding.callCount++;
     this.#calls.add(call);
   }
 
@@ -72,23 +110,27 @@ export class Server {
     const { startedAt, arrivedAt, session } = call;
     this.#calls.remove(call);
     this.#queue.release(call);
-    if (call.holdsSlot) this.handler.releaseSlot();
+    call.releaseHeap();
+    if (call.route.isTell) session.account.tells--;
+    if (call.holdsSlot) this.handler.releaseSlot(session.lane);
     if (--session.binding.callCount === 0) session.binding.onIdle.wake();
     if (startedAt < 0) return;
     MethodStats.record(call.route.stats, startedAt - arrivedAt, performance.now() - startedAt);
   }
 
-  setBlocked(lane: Lane, isBlocked: boolean): void {
-    this.#queue.setBlocked(lane, isBlocked);
+  setBlocked(lane: Lane, blocker: number, isBlocked: boolean): void {
+    this.#queue.setBlocked(lane, blocker, isBlocked);
     this.handler.dispatchSoon();
   }
 
-  /** Over the budget, the connections that hold the most are closed. */
+  /** Over the budget, the connections that hold the most are closed, strangers first. */
   buffer(change: number): void {
     const { maxBufferedBytes } = this.settings;
     if ((this.#bufferedBytes += change) <= maxBufferedBytes || change <= 0) return;
     const reason = new LimitError(`over ${maxBufferedBytes} bytes are held (maxBufferedBytes)`);
-    for (const connection of [...this.#connections].sort((a, b) => b.weight - a.weight)) {
+    const holders = [...this.#connections].filter(({ weight }) => weight > 0);
+    holders.sort((a, b) => +a.isAuthenticated - +b.isAuthenticated || b.weight - a.weight);
+    for (const connection of holders) {
       connection.destroy(reason);
       if (this.#bufferedBytes <= maxBufferedBytes) break;
     }

@@ -1,4 +1,5 @@
 import { checkNames, settingsFrom, type Optional } from "../options.js";
+import { heapLimit } from "../platform.js";
 import { clientDefaults, type ClientSettings } from "../settings.js";
 import type { Origin } from "../transport/transport.js";
 import type { Timeouts } from "../transport/watchdog.js";
@@ -44,7 +45,7 @@ const defaultSettings: Settings = {
   keepAliveMs: 15_000,
   stallTimeoutMs: 30_000,
   maxConcurrentCalls: 10_000,
-  maxQueuedCalls: 16_384,
+  maxQueuedCalls: 32_768,
   maxQueuedBytes: 256 * 2 ** 20,
   maxQueueWaitMs: 5000,
   fairQueue: false,
@@ -55,6 +56,10 @@ const defaultSettings: Settings = {
   authenticate: undefined,
   allowedOrigins: [],
 };
+
+/** V8's limit includes its young generation, and the program needs some heap of its own. */
+const RESERVED_HEAP_BYTES = 0;
+const HEAP_SHARE = 0.65;
 
 /** Elsewhere 0 often means "off". Here it would close every connection, or run no call. */
 const ABOVE_ZERO = [
@@ -70,5 +75,8 @@ export function serviceSettings(options: Optional<Settings>): Settings {
   checkNames(options, Object.keys(defaultSettings), "RpcService");
   const zero = ABOVE_ZERO.find((name) => options[name] === 0);
   if (zero !== undefined) throw new TypeError(`${zero} must be above 0; Infinity sets no limit`);
-  return settingsFrom(defaultSettings, options);
+  const maxDecodedBytes = Math.floor(
+    ((heapLimit() ?? Infinity) - RESERVED_HEAP_BYTES) * HEAP_SHARE,
+  );
+  return settingsFrom({ ...defaultSettings, maxDecodedBytes }, options);
 }

@@ -3,7 +3,13 @@ import { describeValue } from "../../codec/describe.js";
 import type { Reader } from "../../codec/reader.js";
 import { Writer } from "../../codec/writer.js";
 import { codecFailure, RpcError, toError } from "../rpc-error.js";
-import { ItemReceiver, itemSender, STREAM_WINDOW } from "../streams/flow.js";
+import {
+  decodeItem,
+  ItemReceiver,
+  itemSender,
+  STREAM_WINDOW,
+  type ItemDecoding,
+} from "../streams/flow.js";
 import { ItemQueue } from "../streams/item-queue.js";
 import { isSource, Pump } from "../streams/pump.js";
 import { CANCEL, CREDIT, END, ITEM, sendControl } from "../wire/control.js";
@@ -19,34 +25,62 @@ export class CallStreams {
   #receiver: ItemReceiver | undefined = undefined;
   #pump: Pump | undefined = undefined;
   #gatheredBytes = 0;
+  #isPrefetching = false;
+  #lastWindow = 0;
+  #lastItemBytes = 0;
 
   constructor(call: ServerCall) {
     this.#call = call;
   }
 
+  get heapRoom(): number {
+    return this.#call.session.account.heapRoom + this.#lastItemBytes;
+  }
+
+  /** A handler is taken to hold one item at a time. */
+  onDecoded(bytes: number): void {
+    if (this.#call.isFinished) return;
+    this.#call.holdHeap(bytes - this.#lastItemBytes);
+    this.#lastItemBytes = bytes;
+  }
+
   /** What the handler gets for its streamed parameter. @param items Those in the request itself. */
   openUpload(items: unknown[]): AsyncIterable<unknown> {
-    const { connection, serial, route } = this.#call;
-    const { outbox } = connection;
+    const { connection, serial } = this.#call;
+    const { outbox, streams } = connection;
     const onStop = (): void => {
       if (!this.#call.isFinished) sendControl(outbox, CANCEL, serial);
     };
-    const queue = new ItemQueue({ onStop });
+    const queue = new ItemQueue({ onStop, onEmpty: () => this.#askForItems() }, streams.readers);
     if (!this.#has(STREAMS_PARAMETER)) {
       queue.end(items);
       return queue;
     }
-    this.#receiver = new ItemReceiver({ outbox, serial }, queue, {
-      read: route.readItem!,
-      limits: connection.server.settings,
-      onHeld: (change) => connection.holdItems(change),
-      onBadItem(cause) {
-        const { code, message } = codecFailure(cause, "INVALID_ARGUMENT", "executed");
-        return new RpcError(code, `${route.method.upload!.key}: ${message}`, { cause });
-      },
-    });
-    sendControl(outbox, CREDIT, serial, STREAM_WINDOW);
+    this.#isPrefetching = streams.credit.reserve();
+    const window = this.#isPrefetching ? STREAM_WINDOW : 0;
+    const decoding: ItemDecoding = {
+      decode: (bytes) => this.#decodeItem(bytes),
+      onHeld: (bytes, count) => connection.holdItems(bytes, count),
+    };
+    this.#receiver = new ItemReceiver({ outbox, serial }, queue, decoding, window);
+    sendControl(outbox, CREDIT, serial, window);
     return queue;
+  }
+
+  #askForItems(): void {
+    if (this.#isPrefetching || !this.#receiver?.isOutOfCredit) return;
+    this.#lastWindow = this.#call.connection.streams.credit.nextWindow(this.#lastWindow);
+    this.#receiver.grant(this.#lastWindow);
+  }
+
+  #decodeItem(bytes: Uint8Array): unknown {
+    const { route, connection } = this.#call;
+    try {
+      return decodeItem(bytes, { read: route.readItem!, limits: connection.server.settings }, this);
+    } catch (cause) {
+      const { code, message } = codecFailure(cause, "INVALID_ARGUMENT", "executed");
+      throw new RpcError(code, `${route.method.upload!.key}: ${message}`, { cause });
+    }
   }
 
   /** Sends the items of what the handler returned, then the reply. */
@@ -54,6 +88,7 @@ export class CallStreams {
     const call = this.#call;
     if (!isSource(source)) {
       const problem = `result: expected an AsyncIterable, got ${describeValue(source)}`;
+      call.leaveUserCode();
       return sendBadValue(call, new TypeError(problem));
     }
     const isStreamed = this.#has(STREAMS_RESULT);
@@ -68,9 +103,10 @@ export class CallStreams {
     };
     const error = (thrown: unknown): void => sendError(call, thrown);
     const sink = { item, end, error, lateError: error };
-    this.#pump = new Pump(sink, isStreamed ? STREAM_WINDOW : Infinity);
-    if (call.isFinished) this.#pump.stop();
-    void this.#pump.run(source);
+    const credit = isStreamed ? STREAM_WINDOW : Infinity;
+    const pump = (this.#pump = new Pump(sink, credit, call.connection.streams.writers));
+    if (call.isFinished) pump.stop();
+    void call.asyncContext.runInAsyncScope(() => pump.run(source)).then(() => call.leaveUserCode());
   }
 
   onControl(kind: number, reader: Reader): void {
@@ -83,7 +119,8 @@ export class CallStreams {
   close(): void {
     const { abortion, connection } = this.#call;
     this.#pump?.stop();
-    connection.holdItems(-this.#gatheredBytes);
+    connection.holdBytes(-this.#gatheredBytes);
+    if (this.#isPrefetching) connection.streams.credit.release();
     if (this.#receiver === undefined) return;
     const { queue } = this.#receiver;
     this.#receiver.detach();
@@ -117,7 +154,7 @@ export class CallStreams {
       items.finish();
       const growth = items.position - this.#gatheredBytes;
       this.#gatheredBytes = items.position;
-      call.connection.holdItems(growth);
+      call.connection.holdBytes(growth);
       return 0;
     };
     // Each item is a block of its own, as the count is not known in advance.

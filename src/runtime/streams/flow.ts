@@ -41,73 +41,92 @@ export function itemSender(
 }
 
 export interface ItemDecoding {
-  readonly read: Read;
-  readonly limits: Limits;
-  /** Gives the error that the stream's reader gets for an item that cannot be decoded. */
-  onBadItem(cause: unknown): unknown;
-  /** Hears of each change in the bytes that wait to be read. */
-  onHeld?(change: number): void;
+  /** Throws the error that the stream's reader is to get. */
+  decode(bytes: Uint8Array): unknown;
+  /** Hears of each change in the items that wait to be read. */
+  onHeld?(bytes: number, items: number): void;
 }
 
 const reader = new Reader();
 
+/** @param memory Limits what the value may take, and hears what it took. */
+export function decodeItem(
+  bytes: Uint8Array,
+  { read, limits }: { read: Read; limits: Limits },
+  memory?: { readonly heapRoom: number; onDecoded(bytes: number): void },
+): unknown {
+  reader.limits = limits;
+  try {
+    reader.open(bytes, 0, bytes.length, true);
+    if (memory !== undefined) reader.allow(memory.heapRoom);
+    const value = read(reader);
+    reader.finish();
+    memory?.onDecoded(reader.decodedBytes);
+    return value;
+  } finally {
+    reader.close();
+  }
+}
+
 /** Feeds a queue with the items that arrive, and returns credit as they are read. */
 export class ItemReceiver {
   readonly queue: ItemQueue;
+  /** How far the writer is kept ahead of the reader. With 0, it gets credit only through `grant`. */
+  readonly #window: number;
   readonly #decoding: ItemDecoding;
   #route: ItemRoute | undefined;
-  #unread = 0;
-  #owed = 0;
+  /** What the writer has, once all that is on its way has arrived. Its last item may overdraw it. */
+  #credit: number;
+  #unreadBytes = 0;
+  #unreadItems = 0;
 
-  constructor(route: ItemRoute, queue: ItemQueue, decoding: ItemDecoding) {
+  /** The writer must start with `window` as its credit. */
+  constructor(route: ItemRoute, queue: ItemQueue, decoding: ItemDecoding, window = STREAM_WINDOW) {
     this.#route = route;
     this.queue = queue;
     this.#decoding = decoding;
+    this.#window = this.#credit = window;
+  }
+
+  get isOutOfCredit(): boolean {
+    return this.#credit <= 0;
   }
 
   /** Takes the rest of an `ITEM` frame. */
   receive({ input, position, end, ownsInput }: Reader): void {
     if (this.#route === undefined) return;
-    if (this.#unread + this.#owed >= STREAM_WINDOW) {
-      throw new ProtocolViolation("a stream's item was sent without credit");
-    }
+    if (this.isOutOfCredit) throw new ProtocolViolation("a stream's item was sent without credit");
     const view = input.subarray(position, end);
     // An item must neither keep a chunk of other traffic alive, nor show it.
     const bytes = ownsInput ? view : Buffer.from(view);
-    this.#hold(bytes.length + ITEM_OVERHEAD);
+    this.#credit -= bytes.length + ITEM_OVERHEAD;
+    this.#hold(bytes.length + ITEM_OVERHEAD, 1);
     this.queue.push(() => this.#take(bytes));
+  }
+
+  /** Raises the writer's credit to this amount. */
+  grant(credit: number): void {
+    if (this.#route === undefined) return;
+    sendControl(this.#route.outbox, CREDIT, this.#route.serial, credit - this.#credit);
+    this.#credit = credit;
   }
 
   /** The call is over and its serial is free, so no more is received or granted. */
   detach(): void {
-    this.#hold(-this.#unread);
+    this.#hold(-this.#unreadBytes, -this.#unreadItems);
     this.#route = undefined;
   }
 
   #take(bytes: Uint8Array): unknown {
-    this.#grant(bytes.length + ITEM_OVERHEAD);
-    reader.limits = this.#decoding.limits;
-    try {
-      const value = this.#decoding.read(reader.open(bytes, 0, bytes.length, true));
-      reader.finish();
-      return value;
-    } catch (cause) {
-      throw this.#decoding.onBadItem(cause);
-    } finally {
-      reader.close();
-    }
+    if (this.#route !== undefined) this.#hold(-bytes.length - ITEM_OVERHEAD, -1);
+    const due = this.#window - this.#unreadBytes;
+    if (this.#window > 0 && due - this.#credit >= this.#window / 4) this.grant(due);
+    return this.#decoding.decode(bytes);
   }
 
-  #grant(cost: number): void {
-    if (this.#route === undefined) return;
-    this.#hold(-cost);
-    if ((this.#owed += cost) < STREAM_WINDOW / 4) return;
-    sendControl(this.#route.outbox, CREDIT, this.#route.serial, this.#owed);
-    this.#owed = 0;
-  }
-
-  #hold(change: number): void {
-    this.#unread += change;
-    this.#decoding.onHeld?.(change);
+  #hold(bytes: number, items: number): void {
+    this.#unreadBytes += bytes;
+    this.#unreadItems += items;
+    this.#decoding.onHeld?.(bytes, items);
   }
 }

@@ -1,4 +1,5 @@
 import { List, type Linked } from "../list.js";
+import type { Pacer } from "./pacer.js";
 
 interface Entry extends Linked<Entry> {
   readonly take: () => unknown;
@@ -9,6 +10,8 @@ interface ReadingHooks {
   onStart?(): void;
   /** Runs before an item is handed out. If it throws, the stream ends with that error. */
   onItem?(): void;
+  /** Runs when the reader has to wait for an item. */
+  onEmpty?(): void;
   /** Runs if the reader leaves before the end. */
   onStop(): void;
 }
@@ -20,25 +23,33 @@ export class ItemQueue implements AsyncIterableIterator<unknown> {
   readonly #entries = new List<Entry>();
   readonly #readers: ((result: Promise<IteratorResult<unknown>>) => void)[] = [];
   readonly #hooks: ReadingHooks;
+  readonly #pacer: Pacer | undefined;
+  #awaitsTurn = false;
   #isStarted = false;
   #rest: Iterator<unknown> | undefined = undefined;
 
-  constructor(hooks: ReadingHooks) {
+  /** @param pacer Keeps a reader that never waits from holding the event loop. */
+  constructor(hooks: ReadingHooks, pacer?: Pacer) {
     this.#hooks = hooks;
+    this.#pacer = pacer;
+  }
+
+  get #isEmpty(): boolean {
+    return this.#entries.size === 0 && this.#rest === undefined;
   }
 
   /** `take` runs when the item is read. If it throws, the stream ends with that error. */
   push(take: () => unknown): void {
     if (this.#rest !== undefined) return;
     this.#entries.push({ take, list: undefined, previous: undefined, next: undefined });
-    this.#readers.shift()?.(this.next());
+    this.#answerReaders();
   }
 
   /** @param rest Items that come after those that were pushed. */
   end(rest: Iterable<unknown> = []): void {
     if (this.#rest !== undefined) return;
     this.#rest = rest[Symbol.iterator]();
-    for (const answer of this.#readers.splice(0)) answer(this.next());
+    this.#answerReaders();
   }
 
   /** The error is thrown after the items that came before it. */
@@ -59,18 +70,11 @@ export class ItemQueue implements AsyncIterableIterator<unknown> {
       this.#isStarted = true;
       this.#hooks.onStart?.();
     }
-    const entry = this.#entries.shift();
-    if (entry === undefined && this.#rest === undefined) {
-      return new Promise((answer) => this.#readers.push(answer));
-    }
-    try {
-      const result = entry ? { done: false, value: entry.take() } : this.#rest!.next();
-      if (!result.done) this.#hooks.onItem?.();
-      return Promise.resolve(result as IteratorResult<unknown>);
-    } catch (error) {
-      void this.return();
-      return Promise.reject(error);
-    }
+    if (this.#readers.length === 0 && !this.#isEmpty && this.#mayGo()) return this.#take();
+    return new Promise((answer) => {
+      this.#readers.push(answer);
+      this.#answerReaders();
+    });
   }
 
   return(): Promise<IteratorResult<unknown>> {
@@ -85,5 +89,36 @@ export class ItemQueue implements AsyncIterableIterator<unknown> {
 
   [Symbol.asyncIterator](): this {
     return this;
+  }
+
+  #mayGo(): boolean {
+    return this.#pacer?.mayGo() ?? true;
+  }
+
+  #answerReaders(hasTurn = false): void {
+    for (; this.#readers.length > 0 && !this.#awaitsTurn; hasTurn = false) {
+      if (this.#isEmpty) return this.#hooks.onEmpty?.();
+      if (hasTurn || this.#mayGo()) this.#readers.shift()!(this.#take());
+      else void this.#awaitTurn();
+    }
+  }
+
+  async #awaitTurn(): Promise<void> {
+    this.#awaitsTurn = true;
+    await this.#pacer!.wait();
+    this.#awaitsTurn = false;
+    this.#answerReaders(true);
+  }
+
+  #take(): Promise<IteratorResult<unknown>> {
+    const entry = this.#entries.shift();
+    try {
+      const result = entry ? { done: false, value: entry.take() } : this.#rest!.next();
+      if (!result.done) this.#hooks.onItem?.();
+      return Promise.resolve(result as IteratorResult<unknown>);
+    } catch (error) {
+      void this.return();
+      return Promise.reject(error);
+    }
   }
 }

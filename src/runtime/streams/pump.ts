@@ -1,4 +1,4 @@
-import { performance } from "../clock.js";
+import { Pacer } from "./pacer.js";
 
 export type Source = AsyncIterable<unknown> | Iterable<unknown>;
 
@@ -12,9 +12,6 @@ export interface Sink {
   lateError?(error: unknown): void;
 }
 
-/** A source that never waits would otherwise keep timers and sockets from running. */
-const MAX_TURN_MS = 20;
-
 export function isSource(value: unknown): value is Source {
   if (typeof value !== "object" || value === null) return false;
   return Symbol.asyncIterator in value || Symbol.iterator in value;
@@ -23,30 +20,34 @@ export function isSource(value: unknown): value is Source {
 /** The writing end of a stream: pulls items from the user's iterable, and only while it has credit. */
 export class Pump {
   readonly #sink: Sink;
+  readonly #pacer: Pacer;
   #credit: number;
-  /** What ends the source, for as long as it has not ended by itself. */
-  #closers: (() => unknown)[] = [];
+  /** Ends the source, for as long as it has not ended by itself. */
+  #close: (() => void) | undefined = undefined;
   #resume: (() => void) | undefined = undefined;
   #isStopped = false;
 
-  constructor(sink: Sink, credit: number) {
+  constructor(sink: Sink, credit: number, pacer = new Pacer()) {
     this.#sink = sink;
     this.#credit = credit;
+    this.#pacer = pacer;
   }
 
+  /** Every step of the source, and its clean-up, runs in the async context of this call. */
   async run(source: Source): Promise<void> {
     try {
       const iterator =
         Symbol.asyncIterator in source ? source[Symbol.asyncIterator]() : source[Symbol.iterator]();
+      const stopped = new Promise<void>((close) => (this.#close = close));
+      const lateError = (error: unknown): void => this.#sink.lateError?.(error);
+      stopped.then(() => iterator.return?.()).catch(lateError);
       // A Node stream's iterator heeds `return()` only between items, so it is disposed of as well.
-      this.#closers = [
-        () => iterator.return?.(),
-        () => (source as Partial<AsyncDisposable>)[Symbol.asyncDispose]?.(),
-      ];
+      const disposable = source as Partial<AsyncDisposable>;
+      stopped.then(() => disposable[Symbol.asyncDispose]?.()).catch(lateError);
       if (this.#isStopped) this.stop();
       else await this.#pull(iterator);
     } catch (error) {
-      this.#closers = [];
+      this.#close = undefined;
       if (this.#isStopped) this.#sink.lateError?.(error);
       else this.#sink.error(error);
     }
@@ -61,32 +62,27 @@ export class Pump {
   stop(): void {
     this.#isStopped = true;
     this.#resume?.();
-    // Not at once: the source itself may be what is running.
-    for (const close of this.#closers.splice(0)) {
-      Promise.resolve()
-        .then(close)
-        .catch((error: unknown) => this.#sink.lateError?.(error));
-    }
+    this.#close?.();
   }
 
   async #pull(iterator: AsyncIterator<unknown> | Iterator<unknown>): Promise<void> {
-    let turnEnd = performance.now() + MAX_TURN_MS;
+    const pacer = this.#pacer;
     for (let index = 0; ; index++) {
-      if (performance.now() > turnEnd) {
-        await new Promise((resume) => setTimeout(resume));
-        turnEnd = performance.now() + MAX_TURN_MS;
-      }
       while (this.#credit <= 0 && !this.#isStopped) {
         await new Promise<void>((resume) => (this.#resume = resume));
-        turnEnd = performance.now() + MAX_TURN_MS;
       }
+      if (!this.#isStopped && !pacer.mayGo()) await pacer.wait();
       if (this.#isStopped) return;
       const { done, value } = await iterator.next();
+      // Many sources may have been waiting, and yield all at once.
+      while (!done && !this.#isStopped && pacer.isCongested) await pacer.wait();
       if (this.#isStopped) return;
       if (done) break;
-      this.#credit -= this.#sink.item(value, index);
+      const cost = this.#sink.item(value, index);
+      this.#credit -= cost;
+      pacer.onSent(cost);
     }
-    this.#closers = [];
+    this.#close = undefined;
     this.#sink.end();
   }
 }

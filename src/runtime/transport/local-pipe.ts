@@ -1,8 +1,5 @@
-import { AsyncLocalStorage } from "node:async_hooks";
 import { Duplex } from "node:stream";
-
-/** A write holds the calls of many callers, whose handlers must not get the context of the first. */
-const withoutContext = AsyncLocalStorage.snapshot();
+import { nextTurn } from "../platform.js";
 
 /** One end of a pipe within the process. Each write waits for the event loop, as on a socket. */
 class LocalEnd extends Duplex {
@@ -11,7 +8,7 @@ class LocalEnd extends Duplex {
   override _read(): void {}
 
   override _writev(writes: { chunk: Uint8Array }[], done: () => void): void {
-    withoutContext(setImmediate, () => {
+    nextTurn(() => {
       for (const { chunk } of writes) if (!this.other.destroyed) this.other.push(chunk);
       done();
     });
@@ -23,7 +20,7 @@ class LocalEnd extends Duplex {
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
-    setImmediate(() => this.other.destroy());
+    nextTurn(() => this.other.destroy());
     done(error);
   }
 }

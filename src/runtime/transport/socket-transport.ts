@@ -2,6 +2,7 @@ import { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import type { Limits } from "../../codec/limits.js";
 import { List, type Linked } from "../list.js";
+import { startTimer, stopTimer } from "../platform.js";
 import type { Batch } from "../wire/batch.js";
 import { NO_BYTES } from "../wire/bytes.js";
 import { FrameParser } from "../wire/frame-parser.js";
@@ -188,8 +189,8 @@ export class SocketTransport implements Transport, Vitals {
     if (!this.#isEnding || this.#pieceBytes > 0 || !socket.writable) return;
     socket.end(() => {
       if (socket.destroyed) return;
-      const timer = setTimeout(() => this.destroy(), LINGER_MS);
-      socket.once("close", () => clearTimeout(timer));
+      const timer = startTimer(() => this.destroy(), LINGER_MS);
+      socket.once("close", () => stopTimer(timer));
     });
   }
 

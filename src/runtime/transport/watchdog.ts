@@ -1,3 +1,4 @@
+import { startIdleTimer, stopTimer, type Timer } from "../platform.js";
 import { ProtocolViolation } from "../wire/frame-parser.js";
 import type { TransportEvents } from "./transport.js";
 
@@ -43,7 +44,7 @@ class Stopwatch {
 export class Watchdog {
   readonly #timeouts: Timeouts;
   readonly #tickMs: number;
-  readonly #timer: NodeJS.Timeout;
+  #timer: Timer;
   readonly #handshake = new Stopwatch();
   readonly #frame = new Stopwatch();
   readonly #write = new Stopwatch();
@@ -55,12 +56,16 @@ export class Watchdog {
     const { handshakeTimeoutMs, idleTimeoutMs, keepAliveMs, stallTimeoutMs } = timeouts;
     const shortest = Math.min(handshakeTimeoutMs, idleTimeoutMs, keepAliveMs, stallTimeoutMs);
     this.#timeouts = timeouts;
-    this.#tickMs = Math.min(Math.max(shortest / TICKS_PER_TIMEOUT, 1), 60_000);
-    this.#timer = setInterval(() => this.#tick(vitals, events), this.#tickMs).unref();
+    this.#tickMs = Math.min(Math.ceil(shortest / TICKS_PER_TIMEOUT), 60_000);
+    const tick = (): void => {
+      this.#timer = startIdleTimer(tick, this.#tickMs);
+      this.#tick(vitals, events);
+    };
+    this.#timer = startIdleTimer(tick, this.#tickMs);
   }
 
   stop(): void {
-    clearInterval(this.#timer);
+    stopTimer(this.#timer);
   }
 
   #tick(vitals: Vitals, events: TransportEvents): void {

@@ -2,12 +2,13 @@
 import type { Method } from "../../codec/method.js";
 import type { Output } from "../../codec/output.js";
 import type { Reader } from "../../codec/reader.js";
-import { MAX_TIMER_MS } from "../deadlines.js";
+import { MAX_TIMER_MS } from "../platform.js";
 import { CODES, OUTCOMES, type Failure } from "../rpc-error.js";
 import {
+  HEADER_BYTE,
   HEADER_KEY,
   NO_METADATA,
-  readMetadata,
+  skipMetadata,
   writeMetadata,
   writeMetadataBlock,
   type Metadata,
@@ -18,7 +19,10 @@ export const STREAMS_RESULT = 1;
 /** The streamed parameter's items follow as control frames. */
 export const STREAMS_PARAMETER = 2;
 
-const HEADER_BYTE = HEADER_KEY.charCodeAt(0);
+/** A server refuses a queued call up to this long before its deadline, so that its caller hears. */
+export const EARLY_REFUSAL_MS = 25;
+
+const MAX_NAME_BYTES = 64 * 1024;
 const ENCODED_ONE = 2;
 const LONE_HEADER_BYTES = 3;
 
@@ -67,19 +71,38 @@ export class UsualEnvelopes {
   }
 }
 
-// Reading is synchronous, so one envelope serves every call.
-const envelope: CallEnvelope = { flags: 0, timeoutMs: Infinity, metadata: NO_METADATA };
+/** An envelope as the server first reads it. The metadata stays bytes until the call starts. */
+export interface CallHeader {
+  flags: number;
+  timeoutMs: number;
+  /** The heap that the metadata will take; 0 for none. */
+  metadataBytes: number;
+  name: string;
+}
 
-/** Stops before the message's name. The result is overwritten by the next call. */
-export function readCallEnvelope(reader: Reader): Readonly<CallEnvelope> {
+// Reading is synchronous, so one object serves every call.
+const envelope: CallHeader = { flags: 0, timeoutMs: Infinity, metadataBytes: 0, name: "" };
+
+/** Stops at the parameters. The result is overwritten by the next call. */
+export function readCallHeader(reader: Reader): Readonly<CallHeader> {
   envelope.flags = 0;
   envelope.timeoutMs = Infinity;
   if (isAtLoneHeader(reader)) {
     reader.advance(LONE_HEADER_BYTES);
     readHeader(reader);
   }
-  envelope.metadata = readMetadata(reader, readHeader);
+  envelope.metadataBytes = 0;
+  if (reader.input[reader.position] === 0) reader.advance(1);
+  else envelope.metadataBytes = skipMetadata(reader, readHeader);
+  if (reader.end - reader.position > MAX_NAME_BYTES) checkNameLength(reader);
+  envelope.name = reader.mapKey();
   return envelope;
+}
+
+function checkNameLength(reader: Reader): void {
+  const { position } = reader;
+  if (reader.length() > MAX_NAME_BYTES) reader.fail(`a name is over ${MAX_NAME_BYTES} bytes`);
+  reader.position = position;
 }
 
 /** A block of one entry, under `HEADER_KEY`. Knowing it on sight halves the time for an envelope. */

@@ -3,13 +3,23 @@ import type { Protocol } from "../../codec/protocol.js";
 import type { Reader } from "../../codec/reader.js";
 import { toHex } from "./bytes.js";
 import { md5 } from "./md5.js";
-import { NO_METADATA, readMetadata, writeMetadata, type Metadata } from "./metadata.js";
+import {
+  MAX_CREDENTIAL_BYTES,
+  NO_METADATA,
+  readMetadata,
+  skipMetadata,
+  writeMetadata,
+  type Metadata,
+} from "./metadata.js";
 
 const MATCHES = ["BOTH", "CLIENT", "NONE"] as const;
 const HASH_BYTES = 16;
 
 /** A frame with a handshake may exceed the message limit by this much, to hold a protocol's text. */
 export const MAX_HANDSHAKE_BYTES = 512 * 1024;
+
+/** Credentials at their limit, with their lengths and the terms. */
+const MAX_METADATA_BYTES = MAX_CREDENTIAL_BYTES + 4096;
 
 export interface ProtocolText {
   /** UTF-8. */
@@ -22,6 +32,13 @@ export interface HandshakeRequest {
   readonly clientText: Uint8Array | undefined;
   readonly serverHash: Uint8Array;
   readonly metadata: Metadata;
+}
+
+export interface ReceivedRequest extends HandshakeRequest {
+  /** The most heap that the metadata takes. `Infinity` if it was over its limit, and left out. */
+  readonly metadataBytes: number;
+  /** Java always sends a map, if only an empty one. */
+  readonly hasMetadata: boolean;
 }
 
 export interface HandshakeResponse {
@@ -51,13 +68,20 @@ export function writeHandshakeRequest(output: Output, request: HandshakeRequest)
   writeOptionalMetadata(output, request.metadata);
 }
 
-export function readHandshakeRequest(reader: Reader): HandshakeRequest {
-  return {
-    clientHash: reader.fixed(HASH_BYTES),
-    clientText: reader.index(2) ? reader.bytes() : undefined,
-    serverHash: reader.fixed(HASH_BYTES),
-    metadata: reader.index(2) ? readMetadata(reader) : NO_METADATA,
-  };
+export function readHandshakeRequest(reader: Reader): ReceivedRequest {
+  const clientHash = reader.fixed(HASH_BYTES);
+  const clientText = reader.index(2) ? reader.bytes() : undefined;
+  const serverHash = reader.fixed(HASH_BYTES);
+  const hasMetadata = reader.index(2) === 1;
+  const start = reader.position;
+  let metadataBytes = hasMetadata ? skipMetadata(reader) : 0;
+  let metadata = NO_METADATA;
+  if (reader.position - start > MAX_METADATA_BYTES) metadataBytes = Infinity;
+  else if (hasMetadata) {
+    reader.position = start;
+    metadata = readMetadata(reader);
+  }
+  return { clientHash, clientText, serverHash, metadata, metadataBytes, hasMetadata };
 }
 
 export function writeHandshakeResponse(output: Output, response: HandshakeResponse): void {

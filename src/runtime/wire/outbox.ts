@@ -1,6 +1,7 @@
 import type { Limits } from "../../codec/limits.js";
 import { acquireWriter, releaseWriter } from "../../codec/writer-pool.js";
 import type { Writer } from "../../codec/writer.js";
+import { nextTick } from "../platform.js";
 import { Batch } from "./batch.js";
 import { FRAME_HEADER_BYTES } from "./frame-parser.js";
 
@@ -16,6 +17,7 @@ export class Outbox {
   limits: Limits;
   /** The batch that the frame in progress belongs to. */
   batch = new Batch();
+  bytesFlushed = 0;
   readonly #write: (batch: Batch) => void;
   #writer: Writer | undefined = undefined;
   #frameStart = -1;
@@ -81,13 +83,14 @@ export class Outbox {
     this.#writer = undefined;
     this.#frameCount = 0;
     this.batch = new Batch();
+    this.bytesFlushed += batch.bytes.length;
     if (batch.bytes.length > 0) this.#write(batch.hold());
   }
 
   #schedule(): void {
     if (this.#isScheduled) return;
     this.#isScheduled = true;
-    process.nextTick(this.#flushLater);
+    nextTick(this.#flushLater);
   }
 
   readonly #flushLater = (): void => {

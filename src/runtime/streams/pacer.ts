@@ -1,0 +1,97 @@
+/** Streams take turns: with each other, with other connections, and with sockets and timers. */
+import { List, type Linked } from "../list.js";
+import { nextTurn, performance } from "../platform.js";
+import type { Outbox } from "../wire/outbox.js";
+
+/** How long all streams together may keep the event loop. */
+const TURN_MS = 2;
+/** With this much unsent, a connection's streams wait, however much credit each of them has. */
+const MAX_BACKLOG = 2 ** 20;
+/** A socket reports its progress in steps of about this much. */
+const PROGRESS_BYTES = 256 * 1024;
+
+interface Output {
+  readonly outbox: Outbox;
+  readonly backlog: number;
+}
+
+interface Waiter extends Linked<Waiter> {
+  readonly resume: () => void;
+}
+
+/** The pacers that have a stream to resume. */
+const due = new List<Pacer>();
+let turnEnd: number | undefined;
+
+function hasTime(): boolean {
+  const now = performance.now();
+  if (turnEnd === undefined) {
+    turnEnd = now + TURN_MS;
+    nextTurn(() => void resumeStreams());
+  }
+  return now < turnEnd;
+}
+
+async function resumeStreams(): Promise<void> {
+  turnEnd = undefined;
+  // Each stream runs during the `await`, so the clock has counted it before the next is resumed.
+  while (due.size > 0 && hasTime()) await due.shift()!.resumeNext();
+}
+
+/** The streams of one connection in one direction. */
+export class Pacer implements Linked<Pacer> {
+  list: List<Pacer> | undefined = undefined;
+  previous: Pacer | undefined = undefined;
+  next: Pacer | undefined = undefined;
+  readonly #waiters = new List<Waiter>();
+  readonly #output: Output | undefined;
+  /** How many bytes the peer must have taken for an item to be sent in spite of a backlog. */
+  #nextItemAt = 0;
+
+  /** @param output Given for streams that write to a connection. */
+  constructor(output?: Output) {
+    this.#output = output;
+  }
+
+  /** Calls may keep a backlog up for ever, so streams then get half of what the peer takes. */
+  get isCongested(): boolean {
+    const output = this.#output;
+    return (
+      output !== undefined && output.backlog >= MAX_BACKLOG && taken(output) < this.#nextItemAt
+    );
+  }
+
+  /** Whether a stream may move an item now. If not, it must `wait`. */
+  mayGo(): boolean {
+    return !this.isCongested && hasTime();
+  }
+
+  wait(): Promise<void> {
+    return new Promise((resume) => {
+      this.#waiters.push({ resume, list: undefined, previous: undefined, next: undefined });
+      this.review();
+    });
+  }
+
+  onSent(bytes: number): void {
+    const output = this.#output;
+    if (output === undefined || output.backlog < MAX_BACKLOG) this.#nextItemAt = 0;
+    else this.#nextItemAt = Math.max(this.#nextItemAt, taken(output) - PROGRESS_BYTES) + 2 * bytes;
+  }
+
+  /** Due whenever the backlog may have shrunk. */
+  review(): void {
+    if (this.#waiters.size === 0 || this.list !== undefined || this.isCongested) return;
+    due.push(this);
+    hasTime(); // so that there is a next turn
+  }
+
+  resumeNext(): void {
+    if (!this.isCongested) this.#waiters.shift()!.resume();
+    this.review();
+  }
+}
+
+function taken({ outbox, backlog }: Output): number {
+  return outbox.bytesFlushed - backlog;
+}
