@@ -23,8 +23,13 @@ export function parseAddress(text: string): Address {
     throw new TypeError(`${JSON.stringify(text)} is not an address: write ${forms}`);
   }
   const path = scheme.startsWith("http") ? "" : url.pathname.replace(/^\/|\/$/g, "");
-  const host = url.hostname.replace(/^\[|\]$/g, "");
+  const host = withoutBrackets(url.hostname);
   return { text, scheme, host, port, endpoint: path ? decodePath(path) : undefined };
+}
+
+/** An IPv6 address has brackets in a URL, and none for a socket. */
+export function withoutBrackets(host: string): string {
+  return /^\[(.+)\]$/.exec(host)?.[1] ?? host;
 }
 
 export function formatAddress(scheme: Address["scheme"], host: string, port: number): string {

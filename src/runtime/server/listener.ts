@@ -1,7 +1,7 @@
 /** The first stage: accepts TCP and TLS connections. */
 import { createServer, type AddressInfo, type Server as NetServer, type Socket } from "node:net";
 import type { TlsOptions } from "node:tls";
-import { formatAddress } from "../address.js";
+import { formatAddress, withoutBrackets } from "../address.js";
 import { MAX_TIMER_MS } from "../deadlines.js";
 import { checkNames } from "../options.js";
 import { report } from "../report.js";
@@ -42,7 +42,8 @@ export class Listener {
 
   async listen(options: ListenOptions): Promise<Listening> {
     checkNames(options, ["host", "port", "advertise", "tls"], "listen");
-    const { host = "127.0.0.1", port = 0, tls, advertise } = options;
+    const { host: given = "127.0.0.1", port = 0, tls, advertise } = options;
+    const host = withoutBrackets(given);
     const scheme = tls ? "avros" : "avro";
     const advertised = advertise === undefined ? undefined : parseAdvertised(advertise);
     const listener = tls ? this.#createSecure(tls) : this.#createPlain();
@@ -114,5 +115,5 @@ function parseAdvertised(text: string): { host: string; port: number | undefined
   const { hostname, port, pathname } = URL.canParse(url) ? new URL(url) : ({} as Partial<URL>);
   if (!hostname || pathname)
     throw new TypeError(`advertise must be host or host:port, not "${text}"`);
-  return { host: hostname.replace(/^\[|\]$/g, ""), port: port ? Number(port) : undefined };
+  return { host: withoutBrackets(hostname), port: port ? Number(port) : undefined };
 }
