@@ -8,6 +8,7 @@ import {
   type Place,
   type Resolver,
 } from "./balancer/directory.js";
+import { HttpMonitor } from "./balancer/http-monitor.js";
 import {
   balancedTarget,
   checkBalancerOptions,
@@ -16,16 +17,16 @@ import {
 } from "./balancer/target.js";
 import type { Dial } from "./client/connection.js";
 import { FramedConnection } from "./client/framed-connection.js";
-import { HttpConnection } from "./client/http-connection.js";
 import { Introduction } from "./client/introduction.js";
 import { Link } from "./client/link.js";
-import { identityOf, Links } from "./client/links.js";
+import { identityOf, keyOf, Links } from "./client/links.js";
 import { checkNames } from "./options.js";
 import type { Server } from "./server/server.js";
+import { checkHeaders, type HeadersOption } from "./transport/headers.js";
 import { localPipe } from "./transport/local-pipe.js";
 import { nodePoster } from "./transport/node-poster.js";
 import { SocketTransport } from "./transport/socket-transport.js";
-import { dialSocket, pinnedTo } from "./transport/sockets.js";
+import { dialSocket, familyOf, pinnedTo } from "./transport/sockets.js";
 import { LOCAL_ORIGIN, type Transport } from "./transport/transport.js";
 import { randomId } from "./wire/bytes.js";
 import { checkMetadata, type Metadata } from "./wire/metadata.js";
@@ -37,7 +38,7 @@ export interface ConnectOptions extends BalancerOptions {
   /** As for `tls.connect`, with `avros://` and `https://`. */
   readonly tls?: ConnectionOptions | undefined;
   /** For each request, with `http(s)://`. */
-  readonly headers?: Metadata | undefined;
+  readonly headers?: HeadersOption | undefined;
   /** For a `FencedRpcEndpoint`. */
   readonly fencingToken?: bigint | undefined;
   /**
@@ -46,6 +47,8 @@ export interface ConnectOptions extends BalancerOptions {
    */
   readonly onServerProtocol?: (text: Uint8Array) => void;
 }
+
+type CheckedOptions = ConnectOptions & { readonly headers?: Metadata | undefined };
 
 /** A service's client side: picks the transport for an address. */
 export class Dialer {
@@ -69,16 +72,18 @@ export class Dialer {
     const options = checkOptions(given);
     const read = (location: Location): Listing => this.#read(location, options);
     const source = typeof servers === "function" ? servers : locationsOf(servers).map(read);
-    const key = keyOf(protocol, source, options);
+    const key = linkKeyOf(protocol, source, options);
     const only = Array.isArray(source) && source.length === 1 ? source[0] : undefined;
     const isLocal = only !== undefined && this.#isLocal(only.address, options);
     return (isLocal ? this.local : this.remote).get(key, () => {
-      const dialTo = (place: Place): Dial => this.#dialTo(protocol, place, options);
+      const dialTo = (place: Place, hasOthers = () => false): Dial =>
+        this.#dialTo(protocol, place, options, hasOthers);
       if (only !== undefined && (isLocal || !hasName(only.address))) {
         return { protocol, address: only.address, dial: dialTo(only) };
       }
       const timeoutMs = this.#server.settings.handshakeTimeoutMs;
-      return balancedTarget(protocol, source, { ...options, read, dialTo, timeoutMs });
+      const family = familyOf(options.tls);
+      return balancedTarget(protocol, source, { ...options, read, dialTo, family, timeoutMs });
     });
   }
 
@@ -119,7 +124,12 @@ export class Dialer {
     );
   }
 
-  #dialTo(protocol: Protocol, { address, fencingToken, ips }: Place, given: ConnectOptions): Dial {
+  #dialTo(
+    protocol: Protocol,
+    { address, fencingToken, ips }: Place,
+    given: CheckedOptions,
+    hasOthers: () => boolean,
+  ): Dial {
     const { settings } = this.#server;
     const options = { ...given, fencingToken };
     if (this.#isLocal(address, options)) {
@@ -132,9 +142,18 @@ export class Dialer {
       return this.#framed(protocol, address, options, open);
     }
     const introduction = this.#introduce(protocol, address, options, ROUTING);
-    const setup = { address: address.text, settings, introduction };
+    const { handshakeTimeoutMs, keepAliveMs } = settings;
+    const setup = {
+      address: address.text,
+      settings,
+      introduction,
+      handshakeTimeoutMs,
+      keepAliveMs,
+      hasOthers,
+    };
     const { headers } = options;
-    return (owner) => new HttpConnection(nodePoster(address, { headers, tls }), owner, setup);
+    return (owner) =>
+      new HttpMonitor(nodePoster(address, { headers, tls }), owner, setup).connection;
   }
 
   #framed(
@@ -187,20 +206,15 @@ function locationsOf(servers: string | readonly Location[]): readonly Location[]
 }
 
 /** The same for stubs that may share a link. */
-function keyOf(protocol: Protocol, source: Listing[] | Resolver, options: ConnectOptions): string {
-  const { credentials, headers, tls, fencingToken, lookup, resolveEveryMs } = options;
+function linkKeyOf(
+  protocol: Protocol,
+  source: Listing[] | Resolver,
+  options: CheckedOptions,
+): string {
   const servers = Array.isArray(source)
     ? source.map((listing) => `${listing.fencingToken} ${listing.address.text}`)
-    : identityOf(source);
-  const objects = [protocol, tls, lookup].map(identityOf);
-  return JSON.stringify([
-    objects,
-    servers,
-    credentials,
-    headers,
-    `${fencingToken}`,
-    resolveEveryMs,
-  ]);
+    : source;
+  return keyOf([identityOf(protocol), servers, { ...options, onServerProtocol: undefined }]);
 }
 
 /** An option that the address would ignore is a mistake, and with `tls` a dangerous one. */
@@ -214,17 +228,26 @@ function checkScheme({ scheme, text }: Address, options: ConnectOptions): void {
 }
 
 /** Returns a copy, as a server may be dialled long after. */
-function checkOptions(options: ConnectOptions): ConnectOptions {
+function checkOptions(options: ConnectOptions): CheckedOptions {
   const names = ["credentials", "tls", "headers", "fencingToken", "lookup", "resolveEveryMs"];
   checkNames(options, [...names, "onServerProtocol"], "connect");
   checkBalancerOptions(options);
-  for (const [name, value] of Object.entries(options.headers ?? {})) {
-    const { validateHeaderName, validateHeaderValue } = process.getBuiltinModule("node:http");
-    validateHeaderName(name);
-    validateHeaderValue(name, value);
-  }
   if (options.fencingToken !== undefined) checkToken(options.fencingToken);
-  return { ...options, credentials: checkMetadata(options.credentials ?? {}, "credentials") };
+  const { credentials, headers, tls } = options;
+  return {
+    ...options,
+    credentials: checkMetadata(credentials ?? {}, "credentials"),
+    headers: headers === undefined ? undefined : checkHeaders(headers ?? {}),
+    tls: tls === undefined ? undefined : (copyOf({ ...tls }) as ConnectionOptions),
+  };
+}
+
+/** Stubs with equal options share a link, so a change to one caller's object must not reach it. */
+function copyOf(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(copyOf);
+  if (value instanceof Uint8Array) return Buffer.from(value);
+  if (!value || Object.getPrototypeOf(value) !== Object.prototype) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, copyOf(member)]));
 }
 
 export function checkToken(token: unknown): bigint {

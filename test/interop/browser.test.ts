@@ -131,3 +131,27 @@ test("an at-most-once call runs once, though Chromium posts it again after a los
   const result = await run(`return connect(BankProtocol, "/rpc").withdraw("a", 5n);`);
   expect({ result, posts, runs }).toEqual({ result: { id: "a", cents: 5n }, posts: 2, runs: 1 });
 });
+
+const refusers = {
+  "a rate limiter": () => (_request, response) => response.writeHead(429).end(),
+  "a closing server": (server) => (void server.close(), server.httpHandler),
+};
+
+test.each([
+  ["a rate limiter", "RESOURCE_EXHAUSTED"],
+  ["a closing server", "UNAVAILABLE"],
+])("a call has an unknown outcome if %s refuses Chromium's repeat of it", async (name, code) => {
+  let [posts, runs] = [0, 0];
+  const server = service();
+  server.serve(BankProtocol, { withdraw: (id, cents) => (runs++, { id, cents }) });
+  function httpHandler(request, response) {
+    if (++posts > 1) return refusers[name](server)(request, response);
+    response.end = () => request.socket.destroy();
+    server.httpHandler(request, response);
+  }
+  const { run } = await site({ httpHandler });
+  const result = await run(
+    `return connect(BankProtocol, "/rpc").withdraw("a", 5n).catch(({ code, outcome }) => [code, outcome]);`,
+  );
+  expect({ result, posts, runs }).toEqual({ result: [code, "unknown"], posts: 2, runs: 1 });
+});

@@ -157,4 +157,11 @@ describe("the process ends by itself", () => {
     await run(address);
     expect(note).toHaveBeenCalledTimes(1);
   });
+
+  test("without close(), where only a name's second address answers", async () => {
+    const note = vi.fn();
+    const { port } = await lab({ note }, { server: { idleTimeoutMs: Infinity } });
+    await run(`avro://lab.test:${port}`, "127.0.0.2", "::ffff:127.0.0.1");
+    expect(note).toHaveBeenCalledTimes(1);
+  });
 });

@@ -1,4 +1,4 @@
-/** A program that never calls `process.exit`. With an address it sends one tell there. */
+/** A program that never calls `process.exit`. With an address it sends one tell there, or to the IP addresses that follow. */
 import { RpcService, withOptions } from "rpcgen";
 import { LabProtocol } from "../../generated/testing/lab.js";
 
@@ -22,5 +22,6 @@ async function closeAmidCalls() {
   console.log(...(await calls).map((result) => result.reason.code), "closed");
 }
 
-if (process.argv[2]) client.connect(LabProtocol, process.argv[2]).note("");
+const lookup = () => process.argv.slice(3);
+if (process.argv[2]) client.connect(LabProtocol, process.argv[2], { lookup }).note("");
 else await closeAmidCalls();

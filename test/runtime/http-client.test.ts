@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { buffer } from "node:stream/consumers";
 import * as web from "rpcgen/web";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { httpLab, listenHttp } from "./http.js";
 import { gate, service } from "./services.js";
@@ -33,19 +33,20 @@ function framed(hex) {
 }
 
 const clients = {
-  node(url, options = {}) {
-    return service(options).connect(LabProtocol, url);
+  node(url, options = {}, connectOptions = {}) {
+    return service(options).connect(LabProtocol, url, connectOptions);
   },
-  web: (url, options = {}) => web.connect(LabProtocol, url, options),
+  web: (url, options = {}, connectOptions = {}) =>
+    web.connect(LabProtocol, url, { ...options, ...connectOptions }),
 };
 
 describe.each(Object.entries(clients))("%s", (_name, connect) => {
   test.each([
-    [400, "INVALID_ARGUMENT", "not-executed"],
-    [401, "UNAUTHENTICATED", "not-executed"],
-    [403, "PERMISSION_DENIED", "not-executed"],
-    [404, "UNIMPLEMENTED", "not-executed"],
-    [429, "RESOURCE_EXHAUSTED", "not-executed"],
+    [400, "INVALID_ARGUMENT", "unknown"],
+    [401, "UNAUTHENTICATED", "unknown"],
+    [403, "PERMISSION_DENIED", "unknown"],
+    [404, "UNIMPLEMENTED", "unknown"],
+    [429, "RESOURCE_EXHAUSTED", "unknown"],
     [200, "INTERNAL", "unknown"],
     [307, "INTERNAL", "unknown"],
     [500, "INTERNAL", "unknown"],
@@ -73,18 +74,6 @@ describe.each(Object.entries(clients))("%s", (_name, connect) => {
     faults.push(loseReply, answer(503));
     expect(await stub.read("read")).toBe("read");
     expect(runs).toEqual(["echo", "write", "read", "read"]);
-  });
-
-  test("any call that a closing server refuses is sent again, and tells keep their order", async () => {
-    const { url, faults, runs } = await fronted();
-    const closed = service();
-    await closed.close();
-    faults.push(closed.httpHandler, closed.httpHandler);
-    const stub = connect(url);
-    stub.note("a");
-    stub.note("b");
-    await stub.write("c");
-    expect(runs).toEqual(["a", "b", "c"]);
   });
 
   test("a tell that is never answered is reported, and holds later calls only so long", async () => {
@@ -117,9 +106,58 @@ describe.each(Object.entries(clients))("%s", (_name, connect) => {
     expect(await Promise.all(texts.map((text) => stub.echo(text)))).toEqual(texts);
   });
 
+  test.each([
+    ["an object", { "X-Key": "k" }, "k"],
+    ["a Headers", new Headers({ "X-Key": "k" }), "k"],
+    ["a Map", new Map([["X-Key", "k"]]), "k"],
+    [
+      "pairs",
+      [
+        ["x-key", "k"],
+        ["x-key", "l"],
+      ],
+      "k, l",
+    ],
+    ["a number as a value", { "x-key": 5 }, "5"],
+  ])("headers: %s", async (_kind, headers, expected) => {
+    const { url } = await httpLab(
+      { echo: (_text, { peer }) => peer.principal },
+      { server: { authenticate: ({ headers }) => headers["x-key"] } },
+    );
+    expect(await connect(url, {}, { headers }).echo("")).toBe(expected);
+  });
+
+  test.each([
+    ["a function", () => ({ a: "secret" })],
+    ["a function as a value", { a: () => "secret" }],
+    ["a promise", Promise.resolve({ a: "secret" })],
+    ["a string", "a: secret"],
+    ["a list of strings", ["a", "secret"]],
+    ["a missing value", { a: undefined }],
+    ["an object as a value", { a: { b: "secret" } }],
+    ["a line break", { a: "secret\r\nb: c" }],
+    ["a whole line as a name", { "a: secret": "" }],
+  ])("headers are refused, and not repeated: %s", (_kind, headers) => {
+    const attempt = () => connect("http://127.0.0.1:1", {}, { headers });
+    expect(attempt).toThrow(TypeError);
+    expect(attempt).toThrow(/^headers(?!.*secret)/s);
+  });
+
   test("a password in the address is refused, and not repeated", () => {
     expect(() => connect("http://ann:secret@127.0.0.1/")).toThrow(/^an address takes no password/);
   });
+});
+
+test("any call that a closing server refuses is sent again, and tells keep their order", async () => {
+  const { url, faults, runs } = await fronted();
+  const closed = service();
+  await closed.close();
+  faults.push(closed.httpHandler, closed.httpHandler);
+  const stub = clients.node(url);
+  stub.note("a");
+  stub.note("b");
+  await stub.write("c");
+  expect(runs).toEqual(["a", "b", "c"]);
 });
 
 test("a call waits for a server that is not there yet, and has not run if none comes", async () => {
@@ -190,6 +228,59 @@ test("an at-most-once call that a browser posts twice runs once", async () => {
   ]);
   await one.echo("plain");
   expect(runs).toEqual(["a", "b", "c", "plain", "plain"]);
+});
+
+test("rpcgen/web marks an at-most-once call for any retry cache, and Node does not", async () => {
+  const { url, faults } = await fronted();
+  const tickets = [];
+  async function record(request, response) {
+    const body = (await buffer(request)).toString("latin1");
+    const [, length, rest] = /rpcgen\.once(.)(.*)/s.exec(body) ?? [];
+    tickets.push(rest?.slice(0, length.charCodeAt(0) / 2));
+    response.end(framed("00000000000000"));
+  }
+  faults.push(record, record, record, record);
+  const page = clients.web(url);
+  await page.write("");
+  await page.write("");
+  await page.echo("");
+  await clients.node(url).write("");
+  const id = Number(tickets[0].slice(2));
+  expect(id).toBeGreaterThan(0);
+  expect(tickets).toEqual([`* ${id}`, `* ${id + 1}`, undefined, undefined]);
+});
+
+test.each(["before", "after"])(
+  "a socket that aged while the process was blocked, %s the call was made, is not used",
+  async (when) => {
+    const { url, http, sockets, runs } = await fronted();
+    http.keepAliveTimeout = 2000; // the client keeps one second less
+    const stub = clients.node(url, { retryForMs: 0 });
+    await stub.echo("first");
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => void vi.useRealTimers());
+    function block() {
+      vi.setSystemTime(Date.now() + 2500);
+      for (const socket of sockets) socket.destroy();
+    }
+    if (when === "before") block();
+    const second = stub.echo("second");
+    if (when === "after") block();
+    expect(await second).toBe("second");
+    expect(runs).toEqual(["first", "second"]);
+  },
+);
+
+test("a call is sent again if its new socket is reset unread, as a server's backlog is at its close", async () => {
+  const { url, http, sockets, runs } = await fronted();
+  const stub = clients.node(url, { retryForMs: 30_000 });
+  http.prependOnceListener("request", (_request, response) =>
+    response.setHeader("connection", "close"),
+  );
+  await stub.echo("first");
+  http.once("connection", (socket) => socket.resetAndDestroy());
+  expect(await stub.echo("second")).toBe("second");
+  expect([runs, sockets.length]).toEqual([["first", "second"], 3]);
 });
 
 test("rpcgen/web refuses at once what could never work", () => {

@@ -14,6 +14,12 @@ const AVRO = { "content-type": "avro/binary" };
 const post = (url, body, headers = {}) =>
   fetch(url, { method: "POST", headers: { ...AVRO, ...headers }, body });
 
+/** Counts turns of the event loop, as a poll would also pass once an idle socket had closed. */
+async function expectFreed(server) {
+  for (let turn = 0; turn < 3; turn++) await new Promise(setImmediate);
+  expect(server.stats().bufferedBytes).toBe(0);
+}
+
 test("asks, errors, tells and streams, on one socket that is kept alive", async () => {
   const notes = [];
   const { stub, sockets, server } = await httpLab({
@@ -36,14 +42,17 @@ test("asks, errors, tells and streams, on one socket that is kept alive", async 
   expect(heard).toEqual(["A", "B"]);
   expect(sockets).toHaveLength(1);
   expect(server.stats().methods["Lab.echo"]).toMatchObject({ errors: 1 });
-  await expect.poll(() => server.stats().bufferedBytes).toBe(0);
+  await expectFreed(server);
 });
 
 test("calls over HTTP wait in the same queue as those over TCP", async () => {
   const held = gate<string>();
   const { stub, server, client } = await httpLab(
     { read: () => held.opened, echo },
-    { server: { maxConcurrentCalls: 1 } },
+    {
+      server: { maxConcurrentCalls: 1, maxQueueWaitMs: Infinity },
+      client: { timeoutMs: Infinity },
+    },
   );
   const first = client.connect(LabProtocol, (await server.listen()).address).read("");
   await expect.poll(() => server.stats().runningCalls).toBe(1);
@@ -59,10 +68,10 @@ test("a deadline reaches the handler, and a cancelled call aborts its signal", a
     echo: (_text, context) => new Promise(() => started.open(context)),
   });
   const controller = new AbortController();
-  const call = withOptions(stub, { signal: controller.signal, timeoutMs: 50_000 }).echo("");
+  const call = withOptions(stub, { signal: controller.signal, timeoutMs: 500_000 }).echo("");
   const { signal, deadline } = await started.opened;
-  expect(deadline - Date.now()).toBeGreaterThan(30_000);
-  expect(deadline - Date.now()).toBeLessThan(55_000);
+  expect(deadline - Date.now()).toBeGreaterThan(400_000);
+  expect(deadline - Date.now()).toBeLessThan(505_000);
   controller.abort();
   await expect(call).rejects.toMatchObject({ code: "CANCELLED", outcome: "unknown" });
   await expect.poll(() => signal.reason?.code).toBe("CANCELLED");
@@ -81,7 +90,7 @@ describe("statuses", () => {
       expect(reply.status, hex).toBe(400);
     }
     expect(await stub.echo("still")).toBe("still");
-    await expect.poll(() => server.stats().bufferedBytes).toBe(0);
+    await expectFreed(server);
   });
 
   test.each([1100, 4 * 2 ** 20])("a call of %i bytes, over the limit", async (size) => {
@@ -102,7 +111,7 @@ describe("statuses", () => {
     const upload = request(url, { method: "POST", headers: { ...AVRO, ...headers } });
     upload.on("error", () => {}).write(new Uint8Array(size));
     expect((await once(upload, "response"))[0].statusCode).toBe(413);
-    await expect.poll(() => server.stats().bufferedBytes).toBe(0);
+    expect(server.stats().bufferedBytes).toBe(0);
   });
 
   test("an upload that breaks off frees its bytes", async () => {
@@ -282,11 +291,11 @@ test("closing answers the calls that run, and refuses new ones", async () => {
   const held = gate<string>();
   const { stub, server } = await httpLab(
     { read: () => held.opened, echo },
-    { client: { retryForMs: 0 } },
+    { client: { retryForMs: 0, timeoutMs: Infinity } },
   );
   const running = stub.read("");
   await expect.poll(() => server.stats().runningCalls).toBe(1);
-  const closed = server.close({ graceMs: 50_000 });
+  const closed = server.close({ graceMs: Infinity });
   await expect(stub.echo("")).rejects.toMatchObject({
     code: "UNAVAILABLE",
     outcome: "not-executed",
@@ -297,7 +306,10 @@ test("closing answers the calls that run, and refuses new ones", async () => {
 });
 
 test("closing aborts a call, and an upload, that outlast the grace", async () => {
-  const { stub, server, url } = await httpLab({ echo: () => new Promise(() => {}) });
+  const { stub, server, url } = await httpLab(
+    { echo: () => new Promise(() => {}) },
+    { client: { timeoutMs: Infinity } },
+  );
   const running = stub.echo("").catch((error) => error);
   const upload = request(url, { method: "POST", headers: AVRO });
   const cut = once(upload, "error");

@@ -9,6 +9,8 @@ import { service } from "./services.js";
 /** `sockets` has every connection that the server has taken. */
 export async function listenHttp(listener, { tls = undefined, port = 0 } = {}) {
   const http = tls ? createSecureServer(tls, listener) : createServer(listener);
+  // Only the code under test may end a request, however long a poll waits.
+  http.requestTimeout = http.headersTimeout = 0;
   const sockets = [];
   http.on("connection", (socket) => sockets.push(socket));
   onTestFinished(() => http.close().closeAllConnections());

@@ -6,14 +6,16 @@ import { startTimer } from "../deadlines.js";
 import type { Failure } from "../rpc-error.js";
 import type { Directory, Place, Survey } from "./directory.js";
 import { Replica, type ReplicaEvents } from "./replica.js";
-import { isBound, Rotation } from "./rotation.js";
+import { Rotation } from "./rotation.js";
 
 /** How long the first server to answer waits for the rest, lest it get all of a first burst. */
 const MUSTER_MS = 50;
+/** How long a round waits for its survey, before it tries the servers that it knew last. */
+const SURVEY_WAIT_MS = 100;
 
 export interface BalancerSetup {
   readonly directory: Directory;
-  readonly dialTo: (place: Place) => Dial;
+  readonly dialTo: (place: Place, hasOthers: () => boolean) => Dial;
   readonly resolveEveryMs: number;
   /** The servers come from a resolver, which may lag behind them. */
   readonly isResolved: boolean;
@@ -55,7 +57,8 @@ export class Balancer implements Connection, ReplicaEvents {
       replica.redialAt = 0;
       replica.failure = undefined;
     }
-    void this.#resurvey();
+    const timer = setTimeout(() => this.#useLastSurvey(), SURVEY_WAIT_MS).unref();
+    void this.#resurvey().then(() => clearTimeout(timer));
     return this;
   }
 
@@ -93,9 +96,10 @@ export class Balancer implements Connection, ReplicaEvents {
   divert(call: ClientCall, failure: Failure): boolean {
     const { code, outcome } = failure;
     const wasCutShort = code === "UNAVAILABLE" && outcome === "unknown";
+    const isRefused = outcome === "not-executed";
     const mayRunAgain =
-      outcome === "not-executed" || (wasCutShort && call.method.retry === "idempotent");
-    if (!mayRunAgain || call.hasStreamed || isBound(call)) return false;
+      call.method.retry === "idempotent" ? isRefused || wasCutShort : isRefused && !call.mayHaveRun;
+    if (!mayRunAgain || call.hasStreamed) return false;
     const connection = call.connection!;
     const replica = this.#connections.get(connection)!;
     if (code === "FAILED_PRECONDITION" && replica.place.fencingToken !== undefined) {
@@ -192,6 +196,7 @@ export class Balancer implements Connection, ReplicaEvents {
   /** Resolves once a survey that began after this call has been applied. */
   #resurvey(): Promise<void> {
     this.#isOutdated = true;
+    this.#surveyAt = Infinity;
     return (this.#surveying ??= this.#surveyWhileOutdated());
   }
 
@@ -204,11 +209,21 @@ export class Balancer implements Connection, ReplicaEvents {
     this.#surveying = undefined;
   }
 
+  #useLastSurvey(): void {
+    if (this.#state !== "surveying" || this.#rotation.size === 0) return;
+    this.#proceed();
+  }
+
   #apply({ places, failure }: Survey): void {
     this.#absence = failure;
     this.#surveyAt = performance.now() + Math.max(this.#setup.resolveEveryMs, 1);
+    const dialTo = (place: Place): Dial => this.#setup.dialTo(place, () => this.#rotation.size > 1);
+    this.#rotation.update(places, (place) => new Replica(place, dialTo(place), this));
+    this.#proceed();
+  }
+
+  #proceed(): void {
     this.#dueAt = 0;
-    this.#rotation.update(places, (place) => new Replica(place, this.#setup.dialTo(place), this));
     if (this.#state === "surveying") this.#state = "mustering";
     this.#link.onRoom(); // which has the servers dialled
     this.#review();

@@ -33,6 +33,8 @@ export interface DirectorySetup {
   readonly resolverName: string;
   readonly list: (onChange: () => void) => readonly Listing[] | Promise<readonly Listing[]>;
   readonly lookup: Lookup;
+  /** The only IP version that can be dialled, or 0. */
+  readonly family: number;
   /** For each answer of the resolver, and each look-up. */
   readonly timeoutMs: number;
 }
@@ -94,13 +96,15 @@ export class Directory {
   }
 
   async #lookUp(host: string): Promise<readonly string[]> {
-    const { lookup, timeoutMs } = this.#setup;
+    const { lookup, family, timeoutMs } = this.#setup;
     const ips = await within(timeoutMs, lookup(host));
     if (!Array.isArray(ips) || !ips.every(isIP)) {
       throw new TypeError("lookup must give an array of IP addresses");
     }
-    if (ips.length === 0) throw new Error(`${host} has no IP address`);
-    return ips;
+    const usable = ips.filter((ip: string) => family === 0 || isIP(ip) === family);
+    if (usable.length === 0)
+      throw new Error(`${host} has no IP${family ? `v${family}` : ""} address`);
+    return usable;
   }
 
   /** A machine with a record of each family is one server, or `localhost` would reorder calls. */

@@ -5,7 +5,7 @@ import type { Place } from "./directory.js";
 import type { Replica } from "./replica.js";
 
 /** An at-most-once call that may have run can go only to the server whose retry cache knows it. */
-export function isBound(call: ClientCall): boolean {
+function isBound(call: ClientCall): boolean {
   return call.mayHaveRun && call.once !== undefined;
 }
 

@@ -1,17 +1,15 @@
 import { describeValue } from "../../codec/describe.js";
 import type { Protocol } from "../../codec/protocol.js";
 import type { Address } from "../address.js";
-import type { Dial } from "../client/connection.js";
 import type { Target } from "../client/link.js";
 import { checkAmount, type Optional } from "../options.js";
-import { Balancer } from "./balancer.js";
+import { Balancer, type BalancerSetup } from "./balancer.js";
 import {
   Directory,
   systemLookup,
   type Listing,
   type Location,
   type Lookup,
-  type Place,
   type Resolver,
 } from "./directory.js";
 
@@ -38,14 +36,15 @@ export type BalancerOptions = Optional<{
 export interface Dialing {
   /** Throws a `TypeError` for a location that cannot be dialled. */
   readonly read: (location: Location) => Listing;
-  readonly dialTo: (place: Place) => Dial;
+  readonly dialTo: BalancerSetup["dialTo"];
+  readonly family: number;
   readonly timeoutMs: number;
 }
 
 export function balancedTarget(
   protocol: Protocol,
   servers: readonly Listing[] | Resolver,
-  { read, dialTo, timeoutMs, ...options }: Dialing & BalancerOptions,
+  { read, dialTo, family, timeoutMs, ...options }: Dialing & BalancerOptions,
 ): Target {
   const { lookup = systemLookup, resolveEveryMs = DEFAULT_RESOLVE_EVERY_MS } = options;
   const isResolved = typeof servers === "function";
@@ -55,6 +54,7 @@ export function balancedTarget(
       ? async (onChange) => listOf(await servers(onChange)).map(read)
       : () => servers,
     lookup,
+    family,
     timeoutMs,
   });
   if (!isResolved) directory.listings = servers;

@@ -3,14 +3,15 @@ import { Reader } from "../../codec/reader.js";
 import { writeBytes } from "../../codec/writer-pool.js";
 import type { Writer } from "../../codec/writer.js";
 import { startTimer } from "../deadlines.js";
-import { codecFailure, notExecuted, type Code, type Failure } from "../rpc-error.js";
+import { codecFailure, notExecuted, type Failure } from "../rpc-error.js";
 import { concat } from "../wire/bytes.js";
 import { writeCallEnvelope } from "../wire/envelope.js";
 import { MAX_HANDSHAKE_BYTES } from "../wire/handshake.js";
-import { frameBody, isAvroContent, maxBodyBytes, unframeBody } from "../wire/http-framing.js";
+import { frameBody, maxBodyBytes, unframeBody } from "../wire/http-framing.js";
 import { ANY_INCARNATION, ticketToMetadata } from "../wire/once.js";
 import type { ClientCall } from "./call.js";
 import type { Connection, ConnectionOwner, ConnectionSetup } from "./connection.js";
+import { describeStatus, type HttpReply } from "./http-reply.js";
 import { readRefusal, rejectedProtocol, type Disclosure, type Welcome } from "./introduction.js";
 import { encodePayload } from "./link.js";
 import { describeLoss } from "./loss.js";
@@ -21,29 +22,11 @@ const MAX_EXCHANGES = 128;
 /** No metadata, and no name. */
 const PING_MESSAGE = Uint8Array.of(0, 0);
 
-/** Statuses that a server gives before it runs anything. */
-const REFUSALS: Record<number, Code> = {
-  400: "INVALID_ARGUMENT",
-  401: "UNAUTHENTICATED",
-  403: "PERMISSION_DENIED",
-  404: "UNIMPLEMENTED",
-  405: "UNIMPLEMENTED",
-  413: "RESOURCE_EXHAUSTED",
-  415: "UNIMPLEMENTED",
-  429: "RESOURCE_EXHAUSTED",
-};
-
 export interface Exchange {
   readonly body: Uint8Array<ArrayBuffer>;
   readonly signal: AbortSignal;
   /** True until the poster knows that no byte can have left. */
   maySend: boolean;
-}
-
-export interface HttpReply {
-  readonly status: number;
-  readonly contentType: string | null | undefined;
-  readonly chunks: AsyncIterable<Uint8Array>;
 }
 
 export interface Poster {
@@ -52,6 +35,18 @@ export interface Poster {
   post(exchange: Exchange): Promise<HttpReply>;
   /** Frees the sockets that are kept alive. */
   close(): void;
+}
+
+/** Watches for a server that has stopped answering. */
+export interface Monitor {
+  /** No call may be sent yet. */
+  readonly isOpening: boolean;
+  /** The last answer came straight from an rpcgen server. */
+  isDirect: boolean;
+  onRequest(): void;
+  onBytes(): void;
+  onAnswer(isMoreDue: boolean): void;
+  stop(): void;
 }
 
 let lastCallId = 0;
@@ -67,14 +62,17 @@ export class HttpConnection implements Connection {
   /** The server's last answer showed that it heeds our terms. */
   #meetsTerms = false;
   #isRetired = false;
+  readonly #monitor: Monitor | undefined;
 
-  constructor(poster: Poster, owner: ConnectionOwner, setup: ConnectionSetup) {
+  constructor(poster: Poster, owner: ConnectionOwner, setup: ConnectionSetup, monitor?: Monitor) {
     this.#poster = poster;
     this.#owner = owner;
     this.#setup = setup;
+    this.#monitor = monitor;
   }
 
   get hasRoom(): boolean {
+    if (this.#monitor?.isOpening) return false;
     return this.#tell === undefined && this.#exchanges.size < MAX_EXCHANGES;
   }
 
@@ -107,8 +105,19 @@ export class HttpConnection implements Connection {
   }
 
   destroy(): void {
-    for (const controller of this.#exchanges.values()) controller.abort();
+    this.abortExchanges();
     this.end();
+  }
+
+  abortExchanges(reason?: Error): void {
+    for (const controller of this.#exchanges.values()) controller.abort(reason);
+  }
+
+  /** Takes no more calls. Those that it has may still be answered. */
+  eject(failure: Failure): void {
+    this.#retire(failure);
+    if (this.#exchanges.size === 0) this.#close();
+    this.#owner.onRoom();
   }
 
   async #attempt(call: ClientCall, signal: AbortSignal): Promise<void> {
@@ -124,7 +133,8 @@ export class HttpConnection implements Connection {
       if (failure.code !== "UNAVAILABLE" || call.isSettled) call.fail(failure);
       else {
         if (failure.outcome === "not-executed") call.attempts--; // like a failed dial
-        call.link.retry(call, failure);
+        if (call.mayHaveRun && call.method.retry !== "idempotent") call.fail(failure);
+        else call.link.retry(call, failure);
         this.#retire(failure);
       }
     }
@@ -138,16 +148,16 @@ export class HttpConnection implements Connection {
   async #call(call: ClientCall, signal: AbortSignal): Promise<void> {
     const isPing = call.method === PING_METHOD;
     if (isPing || (!this.#meetsTerms && this.#setup.introduction.hasRequiredTerms)) {
-      const { terms } = await this.#survey(signal);
+      const { terms } = await this.survey(signal);
       // Python's server fails on a ping, so a foreign server's handshake must do.
       if (isPing && terms.features === 0) return call.succeed(undefined);
     }
     const write = (writer: Writer): void => writeCallEnvelope(writer, call, call.method.name);
     const message = [writeBytes(defaultLimits, write, undefined), call.viewPayload()];
-    let reply = await this.#exchange(message, signal, "hash");
+    let reply = await this.#exchange(message, signal, "hash", call);
     if (!reply.isAccepted) {
       reply.server.planFor(call.method); // throws if the server lacks the method
-      reply = await this.#exchange(message, signal, "text");
+      reply = await this.#exchange(message, signal, "text", call);
     }
     if (!reply.isAccepted) throw rejectedProtocol(reply.reader);
     this.#owner.onReady(this);
@@ -158,7 +168,7 @@ export class HttpConnection implements Connection {
   }
 
   /** Learns the server's terms from a handshake that it cannot accept, so that nothing runs. */
-  #survey(signal: AbortSignal): Promise<Welcome> {
+  survey(signal: AbortSignal): Promise<Welcome> {
     return this.#exchange([PING_MESSAGE], signal, "nothing").catch((thrown: unknown) => {
       throw { ...asFailure(thrown), outcome: "not-executed" };
     });
@@ -169,13 +179,15 @@ export class HttpConnection implements Connection {
     message: Uint8Array[],
     signal: AbortSignal,
     shows: Disclosure,
+    call?: ClientCall,
   ): Promise<Welcome & { reader: Reader }> {
     const { introduction } = this.#setup;
     const { guess } = introduction;
     const write = (writer: Writer): unknown => introduction.write(writer, shows);
     const body = frameBody(concat([writeBytes(defaultLimits, write, undefined), ...message]));
-    const reader = await this.#post({ body, signal, maySend: true });
+    const { reader, isDirect } = await this.#post({ body, signal, maySend: true }, call);
     const welcome = introduction.read(reader, guess);
+    if (this.#monitor) this.#monitor.isDirect = isDirect && welcome.terms.features !== 0;
     if (welcome.isAccepted && welcome.isRefused) {
       throw (
         readRefusal(reader) ?? notExecuted("INTERNAL", "the server refused, and gave no reason")
@@ -188,32 +200,41 @@ export class HttpConnection implements Connection {
     return { ...welcome, reader };
   }
 
-  async #post(exchange: Exchange): Promise<Reader> {
+  async #post(
+    exchange: Exchange,
+    call: ClientCall | undefined,
+  ): Promise<{ reader: Reader; isDirect: boolean }> {
     const { address, settings } = this.#setup;
     const maxBytes = maxBodyBytes(settings.maxMessageBytes + MAX_HANDSHAKE_BYTES);
     const chunks: Uint8Array[] = [];
     let reply: HttpReply;
+    if (call) this.#monitor?.onRequest();
     try {
       reply = await this.#poster.post(exchange);
       let size = 0;
       for await (const chunk of reply.chunks) {
+        this.#monitor?.onBytes();
         if ((size += chunk.length) > maxBytes) throw tooLarge(settings);
         chunks.push(chunk);
       }
     } catch (reason) {
-      const failure = describeLoss(address, exchange.maySend, reason);
+      const failure = describeLoss(address, exchange.maySend, exchange.signal.reason ?? reason);
       throw exchange.maySend ? { ...failure, outcome: "unknown" } : failure;
     }
+    // A browser or a proxy may have posted the call twice, and a refusal speaks for one post only.
+    if (!reply.isDirect && call && call.method !== PING_METHOD) call.mayHaveRun = true;
+    this.#monitor?.onAnswer(this.#exchanges.size > (call ? 1 : 0));
     const body = concat(chunks);
     const message = reply.status === 200 && unframeBody(body);
     if (!message) throw describeStatus(address, reply, body);
     const reader = new Reader();
     reader.limits = settings;
-    return reader.open(message, 0, message.length, true);
+    return { reader: reader.open(message, 0, message.length, true), isDirect: reply.isDirect };
   }
 
   #retire(failure?: Failure): void {
     this.#isRetired = true;
+    this.#monitor?.stop();
     this.#owner.onRetired(this, failure);
   }
 
@@ -227,26 +248,4 @@ function asFailure(thrown: unknown): Failure {
   return thrown instanceof Error
     ? codecFailure(thrown, "INTERNAL", "unknown")
     : (thrown as Failure);
-}
-
-function describeStatus(
-  address: string,
-  { status, contentType }: HttpReply,
-  body: Uint8Array,
-): Failure {
-  const content = isAvroContent(contentType)
-    ? "bad framing"
-    : contentType?.startsWith("text/plain")
-      ? JSON.stringify(new TextDecoder().decode(body.subarray(0, 200)).trim())
-      : (contentType ?? "no content type");
-  // A browser hides the status of a redirect.
-  const message = `${address} answered with HTTP status ${status || "3xx"} and ${content}`;
-  const code = REFUSALS[status];
-  if (code !== undefined) return notExecuted(code, message);
-  // A proxy gives 502 to 504, and may do so after the server has run the call.
-  return {
-    code: status >= 502 && status <= 504 ? "UNAVAILABLE" : "INTERNAL",
-    message,
-    outcome: "unknown",
-  };
 }

@@ -1,8 +1,13 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { decodePath } from "../address.js";
-import { ExchangeTransport, sendStatus } from "../transport/exchange-transport.js";
+import { ExchangeTransport, sendRefusal } from "../transport/exchange-transport.js";
 import { originOf } from "../transport/sockets.js";
-import { CONTENT_TYPE, isAvroContent } from "../wire/http-framing.js";
+import {
+  CONTENT_TYPE,
+  DIRECT_CONNECTION,
+  INDIRECT_HEADER,
+  isAvroContent,
+} from "../wire/http-framing.js";
 import type { Server } from "./server.js";
 
 export type HttpHandler = (request: IncomingMessage, response: ServerResponse) => void;
@@ -14,12 +19,13 @@ export function httpHandlerOf(server: Server): HttpHandler {
     if (allowOrigin(origins, request, response) && request.method === "OPTIONS") {
       return answerPreflight(request, response);
     }
+    if (request.headers.connection !== DIRECT_CONNECTION) response.setHeader(INDIRECT_HEADER, "1");
     if (request.method !== "POST") {
-      return sendStatus(response.setHeader("allow", "POST"), 405, "Avro calls use POST");
+      return sendRefusal(response.setHeader("allow", "POST"), 405, "Avro calls use POST");
     }
     // A page can post this type to another origin only after a preflight, so this also stops forgery.
     if (!isAvroContent(request.headers["content-type"])) {
-      return sendStatus(response, 415, `the content type must be ${CONTENT_TYPE}`);
+      return sendRefusal(response, 415, `the content type must be ${CONTENT_TYPE}`);
     }
     if (response.destroyed) return;
     const segment = decodePath(request.url!.split("?")[0]!.split("/").findLast(Boolean) ?? "");

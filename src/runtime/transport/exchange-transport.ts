@@ -4,7 +4,13 @@ import { textOf } from "../rpc-error.js";
 import type { Batch } from "../wire/batch.js";
 import { FRAME_HEADER_BYTES } from "../wire/frame-parser.js";
 import { MAX_HANDSHAKE_BYTES } from "../wire/handshake.js";
-import { CONTENT_TYPE, frameBody, maxBodyBytes, unframeBody } from "../wire/http-framing.js";
+import {
+  CONTENT_TYPE,
+  frameBody,
+  maxBodyBytes,
+  REFUSED_HEADER,
+  unframeBody,
+} from "../wire/http-framing.js";
 import { Outbox } from "../wire/outbox.js";
 import type { Traffic } from "./socket-transport.js";
 import type { Transport, TransportEvents } from "./transport.js";
@@ -83,9 +89,8 @@ export class ExchangeTransport implements Transport {
     this.#size = 0;
     this.outbox.flush();
     if (reason === undefined || response.headersSent) return void response.destroy();
-    // 4xx tells the caller that nothing ran.
-    const status = this.#events.isBusy ? 503 : reason instanceof LimitError ? 413 : 400;
-    sendStatus(response, status, textOf(reason));
+    if (this.#events.isBusy) sendStatus(response, 503, textOf(reason));
+    else sendRefusal(response, reason instanceof LimitError ? 413 : 400, textOf(reason));
   }
 
   #receive(chunk: Uint8Array): void {
@@ -121,6 +126,11 @@ export class ExchangeTransport implements Transport {
     response.end(body);
     this.#events.onPressure();
   }
+}
+
+/** Marks the status as ours, since a proxy may give the same one after a call has run. */
+export function sendRefusal(response: ServerResponse, status: number, text: string): void {
+  sendStatus(response.setHeader(REFUSED_HEADER, "1"), status, text);
 }
 
 export function sendStatus(response: ServerResponse, status: number, text: string): void {

@@ -1,15 +1,18 @@
-import type { Exchange, HttpReply, Poster } from "../client/http-connection.js";
+import type { Exchange, Poster } from "../client/http-connection.js";
+import type { HttpReply } from "../client/http-reply.js";
 import { CONTENT_TYPE } from "../wire/http-framing.js";
-import type { Metadata } from "../wire/metadata.js";
+import { checkHeaders, type HeadersOption } from "./headers.js";
 
 export interface FetchOptions {
-  readonly headers?: Metadata | undefined;
+  readonly headers?: HeadersOption | undefined;
   /** In place of the global one: to send cookies across origins, say. */
   readonly fetch?: typeof fetch | undefined;
 }
 
 export function fetchPoster(url: string, options: FetchOptions): Poster {
-  const headers = new Headers(options.headers);
+  if (options.fetch && typeof options.fetch !== "function")
+    throw new TypeError("fetch must be a function");
+  const headers = new Headers(checkHeaders(options.headers ?? {}));
   headers.set("content-type", CONTENT_TYPE);
   // A redirect could hand the credentials to another server, or turn the call into a GET.
   const init = { method: "POST", headers, redirect: "manual" } as const;
@@ -17,7 +20,8 @@ export function fetchPoster(url: string, options: FetchOptions): Poster {
     // `fetch` does not say whether a failed request left, so its outcome stays unknown.
     const response = await (options.fetch ?? fetch)(url, { ...init, body, signal });
     const contentType = response.headers.get("content-type");
-    return { status: response.status, contentType, chunks: chunksOf(response) };
+    const chunks = chunksOf(response);
+    return { status: response.status, contentType, isDirect: false, isRefusal: false, chunks };
   }
   return { post, mayRepeat: true, close() {} };
 }

@@ -31,14 +31,15 @@ export function dialSocket(
   extra: ConnectionOptions | undefined,
 ): Socket {
   const options = socketOptions(settings);
-  if (scheme === "avro") return connectPlain({ ...extra, host, port, ...options }).unref();
+  if (scheme === "avro") return unref(connectPlain({ ...extra, host, port, ...options }));
   const name = isIP(host) ? {} : { servername: host };
-  return process
-    .getBuiltinModule("node:tls")
-    .connect({ ...name, ...extra, host, port })
-    .setNoDelay()
-    .setKeepAlive(true, options.keepAliveInitialDelay)
-    .unref();
+  const socket = process.getBuiltinModule("node:tls").connect({ ...name, ...extra, host, port });
+  return unref(socket.setNoDelay().setKeepAlive(true, options.keepAliveInitialDelay));
+}
+
+/** Node makes a new handle for each address that it tries, and forgets `unref` with the old one. */
+function unref(socket: Socket): Socket {
+  return socket.unref().once("connect", () => socket.unref());
 }
 
 /** Every read is copied out at once, so all sockets share this. */
@@ -61,8 +62,18 @@ export function pinnedTo(ips: readonly string[]): {
   autoSelectFamily: true;
 } {
   const records = ips.map((address) => ({ address, family: isIP(address) }));
-  const lookup: LookupFunction = (_name, _options, done) => process.nextTick(done, null, records);
+  // With `family` or `localAddress`, Node asks for one address only.
+  const lookup: LookupFunction = (_name, { all }, done) => {
+    if (all) process.nextTick(done, null, records);
+    else process.nextTick(done, null, ips[0], records[0]!.family);
+  };
   return { lookup, autoSelectFamily: true };
+}
+
+/** The IP version to which these options confine a socket, or 0. */
+export function familyOf(options: object = {}): number {
+  const { family, localAddress } = options as { family?: number | string; localAddress?: string };
+  return Number(/[46]$/.exec(String(family))?.[0] ?? isIP(localAddress ?? ""));
 }
 
 export function originOf(socket: Socket, headers: IncomingHttpHeaders | undefined): Origin {

@@ -3,6 +3,13 @@ import { int32At } from "./bytes.js";
 
 export const CONTENT_TYPE = "avro/binary";
 
+/** The `Connection` header of a Node client. It is hop-by-hop, so a proxy replaces it. */
+export const DIRECT_CONNECTION = "keep-alive, rpcgen";
+/** On the answer to a request that lacked `DIRECT_CONNECTION`. */
+export const INDIRECT_HEADER = "rpcgen-indirect";
+/** On a status by which rpcgen itself refused a request, before anything ran. */
+export const REFUSED_HEADER = "rpcgen-refused";
+
 export function isAvroContent(contentType: string | null | undefined): boolean {
   return contentType?.split(";")[0]!.trim().toLowerCase() === CONTENT_TYPE;
 }

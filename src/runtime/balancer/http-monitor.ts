@@ -1,0 +1,94 @@
+import type { ConnectionOwner, ConnectionSetup } from "../client/connection.js";
+import { HttpConnection, type Monitor, type Poster } from "../client/http-connection.js";
+import { describeLoss } from "../client/loss.js";
+import { MAX_TIMER_MS, startTimer } from "../deadlines.js";
+import type { Failure } from "../rpc-error.js";
+
+const TICKS = 4;
+
+export interface MonitorSetup extends ConnectionSetup {
+  readonly handshakeTimeoutMs: number;
+  readonly keepAliveMs: number;
+  /** An only server is not probed, as its calls have nowhere else to go. */
+  readonly hasOthers: () => boolean;
+}
+
+/**
+ * Does for one of several HTTP servers what a handshake and pings do over TCP. It counts ticks and
+ * reads no clock, so a pause of this process is not blamed on the server.
+ */
+export class HttpMonitor implements Monitor {
+  readonly connection: HttpConnection;
+  isOpening = false;
+  isDirect = false;
+  readonly #setup: MonitorSetup;
+  #probing: AbortController | undefined = undefined;
+  #timer: ReturnType<typeof setInterval> | undefined = undefined;
+  #ticks = 0;
+  #isStopped = false;
+
+  constructor(poster: Poster, owner: ConnectionOwner, setup: MonitorSetup) {
+    this.#setup = setup;
+    this.connection = new HttpConnection(poster, owner, setup, this);
+    if (setup.hasOthers()) void this.#open(owner);
+  }
+
+  /** An answer is due, and stays due if its call times out. */
+  onRequest(): void {
+    if (this.#timer !== undefined || this.#isStopped || !this.#setup.hasOthers()) return;
+    const tickMs = Math.min(this.#setup.keepAliveMs / TICKS, MAX_TIMER_MS);
+    this.#ticks = 0;
+    this.#timer = setInterval(() => this.#tick(), tickMs).unref();
+  }
+
+  onBytes(): void {
+    this.#ticks = 0;
+  }
+
+  onAnswer(isMoreDue: boolean): void {
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+    if (isMoreDue) this.onRequest();
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    clearInterval(this.#timer);
+    this.#probing?.abort();
+  }
+
+  async #open(owner: ConnectionOwner): Promise<void> {
+    const { address, handshakeTimeoutMs } = this.#setup;
+    const problem = `no handshake within ${handshakeTimeoutMs} ms (handshakeTimeoutMs)`;
+    const giveUp = (): void =>
+      this.connection.eject(describeLoss(address, false, new Error(problem)));
+    const timer = startTimer(giveUp, handshakeTimeoutMs).unref();
+    this.isOpening = true;
+    await this.#probe();
+    clearTimeout(timer);
+    if (this.#isStopped) return;
+    this.isOpening = false;
+    owner.onReady(this.connection);
+    owner.onRoom();
+  }
+
+  async #probe(): Promise<void> {
+    this.#probing?.abort();
+    const { signal } = (this.#probing = new AbortController());
+    try {
+      await this.connection.survey(signal);
+    } catch (failure) {
+      if (!signal.aborted) this.connection.eject(failure as Failure);
+    }
+  }
+
+  #tick(): void {
+    if (++this.#ticks === TICKS) void this.#probe();
+    if (this.#ticks < 2 * TICKS) return;
+    const { address, keepAliveMs } = this.#setup;
+    const reason = new Error(`the peer answered no ping for ${keepAliveMs} ms (keepAliveMs)`);
+    // A proxy may have given the calls to another server, and Python's may only be busy.
+    if (this.isDirect) this.connection.abortExchanges(reason);
+    this.connection.eject(describeLoss(address, true, reason));
+  }
+}
