@@ -1,8 +1,8 @@
 /** Brings the output folder up to date, and touches nothing that rpcgen did not write. */
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync } from "node:fs";
-import { lstatSync, writeFileSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Diagnostics } from "./diagnostics.js";
+import { abandonedDrafts, writeThroughDrafts } from "./drafts.js";
 import { displayPath } from "./format-diagnostics.js";
 import { digestOf, hasHeader, MANIFEST, manifestText, readManifest } from "./manifest.js";
 import { withLineFeeds } from "./manifest.js";
@@ -45,10 +45,10 @@ export function planOutput(request: OutputRequest, diagnostics: Diagnostics): Ou
   }
   // Where the file system ignores case, a file's old spelling leads to the new file.
   const kept = new Set([...sources, ...[...files.keys()].map(identityOf)]);
-  for (const [path, { digest }] of listed) {
+  for (const [path, { digests }] of listed) {
     const present = kept.has(identityOf(path)) ? undefined : textOf(path);
     if (present === undefined) continue;
-    if (hasHeader(present) || digestOf(present) === digest) plan.remove.push(path);
+    if (hasHeader(present) || digests.includes(digestOf(present))) plan.remove.push(path);
     else {
       const message = `"${displayPath(path, cwd)}" is no longer generated, but was changed by hand`;
       diagnostics.warning(undefined, message, "rpcgen leaves it: delete it if you do not need it");
@@ -58,33 +58,26 @@ export function planOutput(request: OutputRequest, diagnostics: Diagnostics): Ou
 }
 
 /** A module without its header is the user's now. */
-function mayReplace(present: string, entry: { digest: string | undefined } | undefined): boolean {
-  return present === "" || hasHeader(present) || entry?.digest !== undefined;
+function mayReplace(present: string, entry: { digests: string[] } | undefined): boolean {
+  return present === "" || hasHeader(present) || Boolean(entry?.digests.length);
 }
 
 function textOf(path: string): string | undefined {
   return statOf(path)?.isFile() ? withLineFeeds(readFileSync(path, "utf8")) : undefined;
 }
 
-/** All files are written under other names first, so a full disk leaves the old output whole. */
+/** Wherever this is killed, the manifest lists every file of ours, so the next run can finish. */
 export function applyOutput({ write, remove, manifest }: OutputPlan, out: string): void {
-  const files = new Map(write);
-  if (manifest !== undefined) files.set(join(out, MANIFEST), manifest);
-  const drafts = new Map<string, string>();
-  try {
-    for (const [path, text] of files) {
-      mkdirSync(dirname(path), { recursive: true });
-      const draft = join(dirname(path), `.rpcgen-${process.pid}-${drafts.size}.tmp`);
-      drafts.set(draft, path);
-      writeFileSync(draft, text);
-    }
-    for (const [draft, path] of drafts) renameSync(draft, path);
-  } catch (error) {
-    for (const draft of drafts.keys()) rmSync(draft, { force: true });
-    throw error;
-  }
+  const abandoned = abandonedDrafts(out);
+  for (const path of abandoned) rmSync(path, { force: true });
+  const manifestPath = join(out, MANIFEST);
+  const files = [...write];
+  const oldAndNew = manifest && (textOf(manifestPath) ?? "").replace(/[^\n]$/, "$&\n") + manifest;
+  if (oldAndNew) files.unshift([manifestPath, oldAndNew]);
+  writeThroughDrafts(files);
   for (const path of remove) rmSync(path, { force: true });
-  for (const folder of new Set(remove.map(dirname))) removeIfEmpty(folder, out);
+  for (const folder of new Set([...remove, ...abandoned].map(dirname))) removeIfEmpty(folder, out);
+  if (manifest && manifest !== oldAndNew) writeThroughDrafts([[manifestPath, manifest]]);
 }
 
 function removeIfEmpty(folder: string, out: string): void {
