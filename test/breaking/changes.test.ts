@@ -10,7 +10,10 @@ test.each([
   ["record R { int a; int b = 1; R? c; } R m();", "record R { R? c; int a; } R m();"],
   ["void m(int a, string b);", "void m(string b, int a);"],
   ["enum E { A, B } union { int, E } m();", "enum E { B, A } union { E, int } m();"],
-  ["record R {} R m();", '@namespace("moved") record R {} moved.R m();'],
+  [
+    '@namespace("a") @aliases(["b.R"]) record R {} a.R m();',
+    '@namespace("b") @aliases(["a.R"]) record R {} b.R m();',
+  ],
   ["record R { int a; } void m(R r);", "record R { int a; } record Added { int b; } void m(R r);"],
   ["record S {} record R { S? s = null; } R m();", "record R {} R m();"],
   ['record R { int @aliases(["b"]) a; } R m();', 'record R { int @aliases(["a"]) b; } R m();'],

@@ -4,7 +4,8 @@ import type { Location } from "../diagnostics.js";
 
 const MAX_BRANCHES = 5;
 
-export function describeType(schema: Schema): string {
+export function describeType(schema: Schema, maxBranches = MAX_BRANCHES): string {
+  const describe = (part: Schema): string => describeType(part, maxBranches);
   const logical = logicalOf(schema);
   if (logical?.precision) {
     const carrier = schema.kind === "fixed" ? ` in ${schema.name}(${schema.size})` : "";
@@ -12,12 +13,12 @@ export function describeType(schema: Schema): string {
   }
   switch (schema.kind) {
     case "array":
-      return `array<${describeType(schema.items)}>`;
+      return `array<${describe(schema.items)}>`;
     case "map":
-      return `map<${describeType(schema.values)}>`;
+      return `map<${describe(schema.values)}>`;
     case "union": {
-      const more = schema.branches.length > MAX_BRANCHES ? ["…"] : [];
-      return [...schema.branches.slice(0, MAX_BRANCHES).map(describeType), ...more].join(" | ");
+      const more = schema.branches.length > maxBranches ? ["…"] : [];
+      return [...schema.branches.slice(0, maxBranches).map(describe), ...more].join(" | ");
     }
     case "fixed":
       return `fixed ${schema.name}(${schema.size})${logical ? ` as ${logical.name}` : ""}`;
@@ -79,6 +80,17 @@ export function fixRename(location: Location, { from, to, isAliased }: Rename): 
   return isAliased
     ? `an alias serves only the version that has it: ${forOld}; or ${keepName(location, from)}`
     : `${addAlias(location, from)} for new readers, while ${forOld}; or ${keepName(location, from)}`;
+}
+
+/** The alias of a name without a namespace starts with a dot, or it would take the type's. */
+export function fixMove(location: Location, { from, to, isAliased }: Rename): string {
+  const absolute = (name: string): string => (name.includes(".") ? name : `.${name}`);
+  const keep = "if other Avro libraries read it, keep the namespace";
+  // `@alias` cannot spell such a name.
+  if (isTypeScript(location) && !(from.includes(".") && to.includes("."))) return keep;
+  const forOld = `old readers need an earlier release with the alias "${absolute(to)}"`;
+  const forNew = isAliased ? "" : `${addAlias(location, absolute(from))} for new readers, while `;
+  return `${keep}; or ${forNew}${forOld}`;
 }
 
 export function fixSymbol(location: Location, isNew: boolean): string {

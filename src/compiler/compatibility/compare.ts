@@ -1,6 +1,7 @@
 import type { Module } from "../model/modules.js";
 import { compareCodecs } from "./codecs.js";
 import { Findings, type Finding } from "./findings.js";
+import { checkRedefinitions } from "./namesakes.js";
 import { compareProtocols } from "./protocols.js";
 import { Version } from "./version.js";
 
@@ -12,5 +13,6 @@ export function findBreakingChanges(
   const findings = new Findings();
   const comparison = { before: new Version(before), after: new Version(after), findings };
   compareCodecs(comparison, compareProtocols(comparison));
+  checkRedefinitions(comparison);
   return findings.list();
 }

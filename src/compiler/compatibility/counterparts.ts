@@ -8,19 +8,27 @@ export function indexBy<T extends { location: Location }>(
   items: readonly T[],
   keysOf: (item: T) => readonly string[],
 ): (key: string, old: Location) => T | undefined {
-  const index = new Map<string, T[]>();
-  for (const item of items) {
-    for (const key of keysOf(item)) {
-      if (!index.has(key)) index.set(key, []);
-      index.get(key)!.push(item);
-    }
-  }
+  const index = groupBy(items, keysOf);
   return (key, old) =>
     index
       .get(key)
       ?.reduce((best, item) =>
         sharedEnding(item.location, old) > sharedEnding(best.location, old) ? item : best,
       );
+}
+
+export function groupBy<T>(
+  items: readonly T[],
+  keysOf: (item: T) => readonly string[],
+): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    for (const key of keysOf(item)) {
+      if (!groups.has(key)) groups.set(key, []);
+      groups.get(key)!.push(item);
+    }
+  }
+  return groups;
 }
 
 function sharedEnding({ file: a }: Location, { file: b }: Location): number {

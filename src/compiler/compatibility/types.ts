@@ -6,6 +6,7 @@ import type { EnumType, NamedType } from "../model/types.js";
 import { describeType, fixRename, fixSymbol, isTypeScript, outlineOf } from "./advice.js";
 import { compareFields } from "./fields.js";
 import type { Flow, Site } from "./flow.js";
+import { checkLooseMatch } from "./namesakes.js";
 import { schemaRisk, viewRisk } from "./scalars.js";
 
 const KEEP_TYPE = "keep the old type, and add the new one beside it under another name";
@@ -35,6 +36,10 @@ class SiteComparison {
     for (const branch of writer.kind === "union" ? writer.branches : [writer]) {
       const target = reader.kind === "union" ? targets[findBranch(branch, reader)] : reader;
       if (target && matches(branch, target)) {
+        if ("name" in branch && "name" in target) {
+          const written = { type: branch, whole: writer };
+          checkLooseMatch(this.#flow, this.#site, written, { type: target, whole: reader });
+        }
         this.#compareInsides(branch, target);
         continue;
       }
