@@ -41,7 +41,7 @@ export const breakingCommand: CommandModule<object, Arguments> = {
       .example("$0 breaking v2 --against v1", "Compare two folders"),
   async handler({ against, format, project, importPath: importPaths, ...argv }) {
     const { checkAgainst } = await import("../compiler/compatibility/check.js");
-    const { GitError } = await import("../compiler/compatibility/git-checkout.js");
+    const { GitError } = await import("../compiler/compatibility/git/repository.js");
     // What follows "--" is in `_`, after the command's name.
     const named = [...(argv.inputs ?? []), ...argv._.slice(1).map(String)];
     const options = { inputs: named.length > 0 ? named : undefined, importPaths, project };
@@ -67,6 +67,7 @@ export const breakingCommand: CommandModule<object, Arguments> = {
 };
 
 function toDiagnostic({ severity, location, message, help, affects }: Finding): Diagnostic {
+  if (affects.length === 0) return { severity, location, help, message };
   const parties = affects.map((party) => PARTY_NAMES[party]).join(", and ");
   const verb = severity === "error" ? "breaks" : "affects";
   return { severity, location, help, message: `${message}; this ${verb} ${parties}` };

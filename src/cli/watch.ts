@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { type FSWatcher, watch as watchPaths } from "chokidar";
 import { type Build, build } from "../compiler/build.js";
-import { statOf } from "../compiler/paths.js";
+import { ancestorsOf, statOf } from "../compiler/paths.js";
 import type { GenerateOptions } from "../compiler/settings.js";
 import { SETTLE_MS, WatchedPaths } from "../compiler/watched-paths.js";
 import { printBuild } from "./report.js";
@@ -48,10 +48,10 @@ class Changes {
   /** Files are watched through their folders, so that they may be missing, replaced or deleted. */
   async #restart(): Promise<void> {
     const targets = this.#paths.all;
-    const onTheWay = new Set(targets.flatMap(withAncestors));
-    const anchors = new Set(targets.map((path) => withAncestors(dirname(path)).find(statOf)!));
+    const onTheWay = new Set(targets.flatMap(ancestorsOf));
+    const anchors = new Set(targets.map((path) => ancestorsOf(dirname(path)).find(statOf)!));
     const roots = [...anchors].filter(
-      (path) => !withAncestors(path).some((above) => above !== path && anchors.has(above)),
+      (path) => !ancestorsOf(path).some((above) => above !== path && anchors.has(above)),
     );
     await this.#watcher?.close();
     const ignored = (path: string): boolean =>
@@ -69,8 +69,4 @@ class Changes {
       this.#wake();
     }, SETTLE_MS);
   }
-}
-
-function withAncestors(path: string): string[] {
-  return dirname(path) === path ? [path] : [path, ...withAncestors(dirname(path))];
 }

@@ -1,5 +1,5 @@
 import { loadAvro } from "./avro/index.js";
-import type { Diagnostics } from "./diagnostics.js";
+import type { Diagnostics, Location } from "./diagnostics.js";
 import type { Inputs } from "./inputs.js";
 import type { Module } from "./model/modules.js";
 import type { Settings } from "./settings.js";
@@ -8,6 +8,10 @@ export interface Loaded {
   modules: Module[];
   /** The files that the modules depend on. */
   watchFiles: string[];
+  /** Those, and the files that were read only to find them. */
+  consulted: string[];
+  /** A place in each file that a type or a protocol takes something from. */
+  typeSources(): Location[];
 }
 
 /** Runs each front end that has input. Only TypeScript input pays for loading ts-morph. */
@@ -25,5 +29,7 @@ export async function loadModules(
   return {
     modules: parts.flatMap(({ modules }) => modules),
     watchFiles: parts.flatMap(({ watchFiles }) => watchFiles),
+    consulted: parts.flatMap(({ consulted }) => consulted),
+    typeSources: () => parts.flatMap((part) => part.typeSources()),
   };
 }

@@ -1,5 +1,5 @@
-import { realpathSync, type Stats, statSync } from "node:fs";
-import { isAbsolute, relative, sep } from "node:path";
+import { readdirSync, realpathSync, type Stats, statSync } from "node:fs";
+import { dirname, isAbsolute, relative, sep } from "node:path";
 
 /** Whether a path is below a folder, and not the folder itself. */
 export function isInside(path: string, folder: string): boolean {
@@ -18,6 +18,20 @@ export function statOf(path: string): Stats | undefined {
     return statSync(path, { throwIfNoEntry: false });
   } catch {
     return undefined;
+  }
+}
+
+/** The path itself, then each folder above it. */
+export function ancestorsOf(path: string): string[] {
+  return dirname(path) === path ? [path] : [path, ...ancestorsOf(dirname(path))];
+}
+
+/** The names in a folder. None, if it cannot be read. */
+export function entriesOf(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
   }
 }
 

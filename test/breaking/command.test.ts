@@ -1,48 +1,19 @@
-import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { checkAgainst } from "../../src/compiler/compatibility/check.js";
 import { generate } from "../../src/compiler/index.js";
-import { writeFiles, type Files } from "./support.js";
-
-const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
-
-const bank = (fields = "", methods = "") =>
-  `protocol Bank {\n  record Account {\n    string id;${fields}\n  }\n  Account find(string id);${methods}\n}\n`;
-const OLD = bank();
-const BROKEN = bank("\n    long cents;");
-const NO_DEFAULT = 'new field "Account.cents" has no default';
-
-function breaking(cwd: string, args: string[], env = {}) {
-  const options = { cwd, encoding: "utf8", env: { ...process.env, ...env } } as const;
-  const { status, stdout, stderr } = spawnSync(
-    process.execPath,
-    [CLI, "breaking", ...args],
-    options,
-  );
-  return { status, stdout, stderr };
-}
-
-async function messagesOf(against: string, options) {
-  const { errors, findings } = await checkAgainst(against, options);
-  return [...errors, ...findings].map(({ message }) => message);
-}
-
-function git(cwd: string, ...args: string[]): string {
-  const settings = ["user.name=test", "user.email=test@example.com", "commit.gpgsign=false"];
-  const options = [...settings, "protocol.file.allow=always"].flatMap((it) => ["-c", it]);
-  return execFileSync("git", [...options, ...args], { cwd, encoding: "utf8", stdio: "pipe" });
-}
-
-function repository(files: Files): string {
-  const root = writeFiles(files);
-  git(root, "init", "--initial-branch=main");
-  git(root, "add", ".");
-  git(root, "commit", "--message=First");
-  return root;
-}
+import {
+  bank,
+  breaking,
+  BROKEN,
+  git,
+  messagesOf,
+  NO_DEFAULT,
+  OLD,
+  repository,
+} from "./projects.js";
+import { writeFiles } from "./support.js";
 
 describe("the command", () => {
   const cwd = writeFiles({
@@ -178,15 +149,15 @@ describe("a git ref", () => {
     });
     const cwd = repository({
       ...files(""),
-      ".gitignore": "node_modules\nbuilt",
+      ".gitignore": "node_modules",
+      "package.json": '{"dependencies": {"geo": "1.0.0"}}',
+      "node_modules/geo/package.json": '{"version": "1.0.0"}',
       "tsconfig.json": '{"compilerOptions": {"strict": true, "paths": {"@lib/*": ["./lib/*"]}}}',
       "node_modules/geo/index.d.ts": "export interface Point { x: number }",
-      "built/tag.ts": "export type Tag = string;",
       "idl/order.ts": `import type { Money } from "@lib/money";
         import type { User } from "@shop/users";
         import type { Point } from "geo";
-        import type { Tag } from "../built/tag.js";
-        export interface Order { total: Money; by: User; at: Point; tag: Tag }`,
+        export interface Order { total: Money; by: User; at: Point }`,
     });
     mkdirSync(join(cwd, "node_modules/@shop"));
     symlinkSync(join(cwd, "packages/users"), join(cwd, "node_modules/@shop/users"), "junction");

@@ -1,6 +1,7 @@
 /** The Avro front end: `.avdl`, `.avpr` and `.avsc` files in, the model out. */
 import { resolve } from "node:path";
 import type { Diagnostics } from "../diagnostics.js";
+import type { Loaded } from "../load.js";
 import type { Module } from "../model/modules.js";
 import { checkConflicts } from "./conflicts.js";
 import { Files } from "./files.js";
@@ -14,7 +15,7 @@ export interface AvroOptions {
   long?: LongMode | undefined;
 }
 
-export interface LoadedAvro {
+export interface LoadedAvro extends Loaded {
   /** One for each input, in order, then one for each further file that they need. */
   modules: Module[];
   /** The paths that the result depends on, those of missing imports included. */
@@ -41,6 +42,12 @@ export function loadAvro(
   return {
     modules,
     watchFiles: [...files.consulted],
+    consulted: [...files.consulted, ...resolver.library.paths],
+    typeSources: () =>
+      modules.map(
+        ({ source, protocols, types }) =>
+          (protocols[0] ?? types[0])?.location ?? { file: source, start: 0, end: 0 },
+      ),
     contentsOf: (module) => builder.contentsOf(files.documents[modules.indexOf(module)]!),
   };
 }

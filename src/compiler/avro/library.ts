@@ -9,6 +9,8 @@ import { type Definition, definitionsOf, type Document } from "./syntax.js";
 export class Library {
   /** Files that could not be parsed, and so may hide a missing name. */
   readonly unreadable: Document[] = [];
+  /** The files that have been read. */
+  readonly paths: string[] = [];
   readonly #folders: string[];
   #byFolder: Map<string, Definition[]>[] | undefined;
 
@@ -26,6 +28,7 @@ export class Library {
     const index = new Map<string, Definition[]>();
     const options = { cwd, absolute: true, caseSensitiveMatch: false, ignore: "**/node_modules" };
     for (const path of globSync("**/*.{avsc,avpr,avdl}", options).sort()) {
+      this.paths.push(path);
       // A file's errors matter only if it is used, and then it is read again.
       const document = parseFile(path, formatOf(path)!, new Diagnostics());
       if (document.unreadable) this.unreadable.push(document);

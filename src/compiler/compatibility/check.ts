@@ -1,14 +1,16 @@
 /** `rpcgen breaking`, from settings to findings. */
-import { relative, resolve, sep } from "node:path";
-import { Diagnostics, type Diagnostic, type Location } from "../diagnostics.js";
+import { resolve } from "node:path";
+import { Diagnostics, type Diagnostic } from "../diagnostics.js";
 import { findInputs } from "../inputs.js";
-import { loadModules } from "../load.js";
-import { identityOf, isInside, portableRelative, statOf } from "../paths.js";
+import { loadModules, type Loaded } from "../load.js";
+import { ancestorsOf, identityOf, isInside, statOf } from "../paths.js";
 import { resolveSettings, type GenerateOptions } from "../settings.js";
-import type { Finding } from "./findings.js";
-import { Checkout } from "./git-checkout.js";
 import { findBreakingChanges } from "./compare.js";
-import { filesOf, findInCheckout, findInFolder, keepFiles, type Sources } from "./old-inputs.js";
+import type { Finding } from "./findings.js";
+import { loadCommit } from "./git/old-version.js";
+import { filesOf, findInFolder, keepFiles, type OldVersion, type Sources } from "./old-inputs.js";
+import { packageOf } from "./packages.js";
+import { checkSharedFile } from "./shared-files.js";
 
 export interface Verdict {
   /** Why one of the versions could not be read. If there are any, nothing was compared. */
@@ -20,56 +22,72 @@ export interface Verdict {
 export async function checkAgainst(against: string, options: GenerateOptions): Promise<Verdict> {
   const diagnostics = new Diagnostics();
   const settings = resolveSettings(options, diagnostics);
-  const current = { settings, inputs: findInputs(settings, diagnostics) };
+  const found = { settings, inputs: findInputs(settings, diagnostics) };
   if (diagnostics.hasErrors) return { errors: diagnostics.all, findings: [] };
   const folder = resolve(settings.cwd, against);
-  if (!statOf(folder)) return checkAgainstCommit(against, options, current);
+  const isPath = statOf(folder) !== undefined;
   // The old version may be kept inside the input folder.
-  const isNested = current.inputs.folders.some((input) => isInside(folder, input));
-  const after = keepFiles(current, (file) => !(isNested && isInside(file, folder)));
-  return compare(findInFolder(folder, options, after), after, against);
-}
-
-async function checkAgainstCommit(
-  ref: string,
-  options: GenerateOptions,
-  current: Sources,
-): Promise<Verdict> {
-  const cwd = identityOf(current.settings.cwd);
-  const checkout = new Checkout(ref, cwd);
-  try {
-    const found = findInCheckout(checkout.pathOf(cwd), options, current.settings);
-    // A borrowed file is today's, and comparing it with itself would prove nothing.
-    const before = keepFiles(found, (file) => isInside(identityOf(file), checkout.root));
-    const { errors, findings } = await compare(before, current, ref);
-    const relabel = <T extends Diagnostic>(item: T): T => inCommit(item, checkout.root, ref);
-    return { errors: errors.map(relabel), findings: findings.map(relabel) };
-  } finally {
-    checkout.remove();
-  }
-}
-
-async function compare(before: Sources, after: Sources, against: string): Promise<Verdict> {
-  const diagnostics = new Diagnostics();
-  if (filesOf(before).length === 0) {
+  const isNested = isPath && found.inputs.folders.some((input) => isInside(folder, input));
+  const current = keepFiles(found, (file) => !(isNested && isInside(file, folder)));
+  const after = await loadModules(current.inputs, settings, diagnostics);
+  const before = isPath
+    ? await loadFolder(against, { options, current, after })
+    : await loadCommit({ ref: against, options, current });
+  if (!before.modules) {
     const help =
       "it should hold the inputs at the same paths, or be the old input or output folder";
     diagnostics.error(undefined, `found no old version of the inputs in "${against}"`, help);
   }
-  const old = await loadModules(before.inputs, before.settings, diagnostics);
-  const current = await loadModules(after.inputs, after.settings, diagnostics);
-  const errors = diagnostics.all.filter(({ severity }) => severity === "error");
-  const findings = errors.length > 0 ? [] : findBreakingChanges(old.modules, current.modules);
-  return { errors, findings };
+  return compare(before, after, diagnostics.all);
 }
 
-/** Names a temporary file as `git show` would take it: `main:idl/bank.ts`. */
-function inCommit<T extends Diagnostic>(item: T, root: string, ref: string): T {
-  const message = item.message
-    .replaceAll(relative(".", root) + sep, () => `${ref}:`)
-    .replaceAll(root + sep, () => `${ref}:`);
-  if (!item.location || !isInside(item.location.file.path, root)) return { ...item, message };
-  const { path, text } = item.location.file;
-  const file = { path: `${ref}:${portableRelative(root, path)}`, text };
-  return { ...item, message, location: { ...item.location, file } satisfies Location };
+function compare(before: OldVersion, after: Loaded, diagnostics: readonly Diagnostic[]): Verdict {
+  const relabel = <T extends Diagnostic>(item: T): T => before.relabel?.(item) ?? item;
+  const problems = distinct(before.problems);
+  const errors = [...problems, ...diagnostics].filter(({ severity }) => severity === "error");
+  if (errors.length > 0) return { errors: errors.map(relabel), findings: [] };
+  const gaps = problems.map((it): Finding => ({
+    ...it,
+    location: it.location!,
+    help: it.help!,
+    affects: [],
+  }));
+  const findings = [...findBreakingChanges(before.modules!, after.modules), ...gaps];
+  return { errors, findings: findings.map(relabel) };
+}
+
+async function loadFolder(
+  against: string,
+  { options, current, after }: { options: GenerateOptions; current: Sources; after: Loaded },
+): Promise<OldVersion> {
+  const folder = resolve(current.settings.cwd, against);
+  const sources = findInFolder(folder, options, current);
+  if (filesOf(sources).length === 0) return { modules: undefined, problems: [] };
+  const diagnostics = new Diagnostics();
+  const loaded = await loadModules(sources.inputs, sources.settings, diagnostics);
+  const isCheckout = sources.settings.cwd === folder;
+  const sharing = {
+    against,
+    oldFolders: isCheckout ? ancestorsOf(folder) : undefined,
+    options,
+    current,
+  };
+  const todays = new Set(after.typeSources().map(({ file }) => identityOf(file.path)));
+  const shared = loaded.typeSources().flatMap((location) => {
+    const path = identityOf(location.file.path);
+    const isOwn = path === identityOf(folder) || isInside(path, identityOf(folder));
+    if (isOwn || !todays.has(path)) return [];
+    return checkSharedFile({ ...location, file: { ...location.file, path } }, sharing);
+  });
+  const errors = diagnostics.all.filter(({ severity }) => severity === "error");
+  return { modules: loaded.modules, problems: [...errors, ...shared] };
+}
+
+/** A package is reported once, however many of its files hold types. */
+function distinct(problems: readonly Diagnostic[]): Diagnostic[] {
+  const seen = new Set<string>();
+  return problems.filter(({ message, location }) => {
+    const isPackage = location && packageOf(location.file.path);
+    return !isPackage || seen.size < seen.add(message).size;
+  });
 }

@@ -20,6 +20,7 @@ export interface Change {
 }
 
 export interface Finding extends Change {
+  /** Empty for a warning that something was not compared. */
   readonly affects: Party[];
 }
 

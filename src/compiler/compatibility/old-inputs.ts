@@ -1,15 +1,25 @@
 /** Finds the old version's input files in a folder. */
 import { readFileSync } from "node:fs";
 import { basename, relative, resolve } from "node:path";
-import { Diagnostics } from "../diagnostics.js";
+import { Diagnostics, type Diagnostic } from "../diagnostics.js";
 import { findInputs, type Inputs } from "../inputs.js";
 import { hasHeader, readManifest } from "../manifest.js";
+import type { Module } from "../model/modules.js";
 import { isInside, statOf } from "../paths.js";
 import { resolveSettings, type GenerateOptions, type Settings } from "../settings.js";
 
 export interface Sources {
   settings: Settings;
   inputs: Inputs;
+}
+
+export interface OldVersion {
+  /** Absent if it has none of the inputs. */
+  modules: Module[] | undefined;
+  /** Errors in it, and what could not be compared. A warning has a location and a help. */
+  problems: Diagnostic[];
+  /** Gives temporary files the names that the user knows. */
+  relabel?: <T extends Diagnostic>(item: T) => T;
 }
 
 export function filesOf({ inputs }: Sources): string[] {

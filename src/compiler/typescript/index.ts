@@ -1,7 +1,8 @@
 /** The TypeScript front end: source files to the model. */
 import { resolve } from "node:path";
 import { ts } from "ts-morph";
-import { Diagnostics } from "../diagnostics.js";
+import { Diagnostics, type Location } from "../diagnostics.js";
+import type { Loaded } from "../load.js";
 import type { Module } from "../model/modules.js";
 import { readSource } from "../read-source.js";
 import { Exports } from "./exports.js";
@@ -15,18 +16,14 @@ import { ShapeReader } from "./shape-reader.js";
 import { compareText } from "./shapes.js";
 import { Sources } from "./sources.js";
 import { Configs, type Config } from "./tsconfig.js";
+import { typeSourcesOf } from "./type-sources.js";
 
 export interface TypeScriptOptions {
   /** A tsconfig.json, or its folder. Without it, each input has the nearest. */
   project?: string | undefined;
 }
 
-export interface Loaded {
-  modules: Module[];
-  /** The inputs, what they import and their configuration, even after an error. */
-  watchFiles: string[];
-}
-
+/** `watchFiles` has the inputs, what they import and their configuration, even after an error. */
 export function loadTypeScript(
   files: string[],
   options: TypeScriptOptions,
@@ -39,17 +36,24 @@ export function loadTypeScript(
   for (const { severity, location, message, help } of run.diagnostics.all) {
     diagnostics[severity](location, message, help);
   }
-  return { modules: run.modules, watchFiles: [...run.watchFiles] };
+  return {
+    modules: run.modules,
+    watchFiles: [...run.watchFiles],
+    consulted: [...run.watchFiles, ...run.consulted],
+    typeSources: () => run.typeSources(),
+  };
 }
 
 class Run {
   readonly diagnostics = new Diagnostics();
   readonly watchFiles: Set<string>;
+  readonly consulted: string[];
   readonly modules: Module[];
   lacksNames = false;
   readonly #sources = new Sources(this.diagnostics);
   readonly #nameTags = new NameTags(this.#sources);
   readonly #lowering = new Lowering(this.#sources, this.#nameTags);
+  readonly #programs: ts.Program[] = [];
   readonly #inputs: Set<string>;
 
   constructor(inputs: string[], { project }: TypeScriptOptions, allGlobals: boolean) {
@@ -67,6 +71,7 @@ class Run {
     );
     const { missing, unreadable } = this.#sources;
     for (const path of [...configs.paths, ...missing, ...unreadable]) this.watchFiles.add(path);
+    this.consulted = [...configs.consulted];
     this.#lowering.defaults.apply();
     const carried = new Report(this.#lowering, this.#sources).check(roots);
     this.modules = this.diagnostics.hasErrors
@@ -74,9 +79,14 @@ class Run {
       : arrangeModules(carried, this.#lowering.places, this.#sources);
   }
 
+  typeSources(): Location[] {
+    return typeSourcesOf(this.modules, this.#programs, this.#sources);
+  }
+
   #read(program: ts.Program, inputs: string[]): Roots[] {
     const sources = this.#sources;
     sources.add(program);
+    this.#programs.push(program);
     const broken = this.#checkSyntax(program);
     if (sources.unreadable.size > 0) return [];
     const exports = new Exports(program, sources);

@@ -1,7 +1,8 @@
 /** Builds a TypeScript program over some inputs, under the user's options. */
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Project, ts } from "ts-morph";
+import { isInside } from "../paths.js";
 import { readSource } from "../read-source.js";
 import type { Sources } from "./sources.js";
 import type { Config, Configs } from "./tsconfig.js";
@@ -71,6 +72,7 @@ function createHost(
   const cache = ts.createModuleResolutionCache(process.cwd(), host.getCanonicalFileName, options);
   const overrides: Partial<ts.CompilerHost> = {
     fileExists: (path) => ts.sys.fileExists(sources.pathOf(path)),
+    readFile: (path) => configs.readFile(path),
     getDefaultLibLocation: () => LIB_FOLDER,
     getDefaultLibFileName: () => `${LIB_FOLDER}/lib.esnext.d.ts`,
     getParsedCommandLine: (path) => (host.fileExists(path) ? configs.read(path) : undefined),
@@ -110,6 +112,10 @@ function missingFiles(resolution: Resolution & { failedLookupLocations?: string[
 function ourPackage(module: ts.ResolvedModuleFull | undefined): Resolution {
   const found = module?.extension.endsWith("ts") ? module : ownDeclarations("index");
   return { resolvedModule: { ...found, isExternalLibraryImport: true } };
+}
+
+export function isOwnDeclaration(path: string): boolean {
+  return isInside(path, dirname(ownDeclarations("index").resolvedFileName));
 }
 
 function ownDeclarations(entry: "idl" | "index"): ts.ResolvedModuleFull {

@@ -17,6 +17,8 @@ function isUnreadable({ code }: ts.Diagnostic): boolean {
 export class Configs {
   /** All that were read, those that others extend included. */
   readonly paths = new Set<string>();
+  /** The files that TypeScript read to resolve names, such as each package.json. */
+  readonly consulted = new Set<string>();
   readonly #parsed = new Map<string, Config | undefined>();
   readonly #diagnostics: Diagnostics;
 
@@ -40,6 +42,11 @@ export class Configs {
     return this.#parsed.get(path);
   }
 
+  readFile(path: string): string | undefined {
+    this.consulted.add(resolve(path));
+    return ts.sys.readFile(path);
+  }
+
   /** A tsconfig.json that only lists references leaves the options to the one that has the file. */
   #owner(file: string, config: Config, seen: Set<Config>): Config | undefined {
     seen.add(config);
@@ -57,8 +64,9 @@ export class Configs {
     this.paths.add(path);
     const source = readSource(path, this.#diagnostics);
     if (source === undefined) return undefined;
+    const host = { ...ts.sys, readFile: (name: string) => this.readFile(name) };
     const json = ts.readJsonConfigFile(path, () => source.text);
-    const config = ts.parseJsonSourceFileConfigFileContent(json, ts.sys, dirname(path), {}, path);
+    const config = ts.parseJsonSourceFileConfigFileContent(json, host, dirname(path), {}, path);
     for (const extended of json.extendedSourceFiles ?? []) this.paths.add(resolve(extended));
     for (const problem of ts.getConfigFileParsingDiagnostics(config).filter(isUnreadable)) {
       const { file: at, start = 0, length = 0, messageText } = problem;
