@@ -30,8 +30,8 @@ export function describeType(schema: Schema, maxBranches = MAX_BRANCHES): string
   }
 }
 
-/** What a type is recognised by under another name. */
-export function outlineOf(schema: Schema): string {
+/** A type's field names, symbols or size. Equal structures suggest a rename. */
+export function structureOf(schema: Schema): string {
   if (schema.kind === "record") return `record ${schema.fields.map(({ name }) => name).join()}`;
   if (schema.kind === "enum") return `enum ${schema.symbols.join()}`;
   return schema.kind === "fixed" ? `fixed ${schema.size}` : describeType(schema);

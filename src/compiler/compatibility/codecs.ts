@@ -3,7 +3,7 @@ import { unqualified } from "../../codec/resolution/schema.js";
 import type { Location } from "../diagnostics.js";
 import { namedTypesIn, postOrder, referencesOf } from "../model/graph.js";
 import { fullName, isNamed, type NamedType, type Type } from "../model/types.js";
-import { outlineOf } from "./advice.js";
+import { structureOf } from "./advice.js";
 import { indexBy } from "./counterparts.js";
 import { Flow, type Comparison, type Site } from "./flow.js";
 import { compareSites } from "./types.js";
@@ -16,14 +16,14 @@ interface Root {
   readonly location: Location;
 }
 
-/** @param calls What these have reported is not reported again. */
+/** @param calls The flows of the methods. Types that they have compared are skipped. */
 export function compareCodecs(comparison: Comparison, calls: readonly Flow[]): void {
   const { before, after, findings } = comparison;
   const findNew = counterpartsIn(comparison);
   const sites: Site[] = [];
   const { independent, parts } = rootsOf(before);
   for (const old of independent) {
-    const current = findNew.byName(old) ?? findNew.byOutline(old);
+    const current = findNew.byName(old) ?? findNew.byStructure(old);
     if (current) sites.push(site(old, current));
     else {
       const message = `type "${old.name}" was removed`;
@@ -49,18 +49,18 @@ export function compareCodecs(comparison: Comparison, calls: readonly Flow[]): v
 
 type Lookup = (old: Root) => Root | undefined;
 
-function counterpartsIn({ before, after }: Comparison): { byName: Lookup; byOutline: Lookup } {
+function counterpartsIn({ before, after }: Comparison): { byName: Lookup; byStructure: Lookup } {
   const roots = [...after.types.map(namedRoot), ...after.aliases];
   const oldNames = new Set([...before.types.map(namedRoot), ...before.aliases].map((r) => r.name));
   const added = roots.filter(({ name }) => !oldNames.has(name));
   const byName = indexBy(roots, ({ name }) => [name]);
   const byAlias = indexBy(roots, ({ type }) => (isNamed(type) ? type.aliases : []));
   const byShortName = indexBy(added, ({ name }) => [unqualified(name)]);
-  const byOutline = indexBy(added, ({ type }) => [outlineOf(after.schemaOf(type))]);
+  const byStructure = indexBy(added, ({ type }) => [structureOf(after.schemaOf(type))]);
   return {
     byName: ({ name, location }) =>
       byName(name, location) ?? byAlias(name, location) ?? byShortName(unqualified(name), location),
-    byOutline: ({ type, location }) => byOutline(outlineOf(before.schemaOf(type)), location),
+    byStructure: ({ type, location }) => byStructure(structureOf(before.schemaOf(type)), location),
   };
 }
 

@@ -3,7 +3,7 @@ import { encodeDefault } from "../../codec/resolution/defaults.js";
 import { pairFields } from "../../codec/resolution/rules.js";
 import type { RecordSchema, SchemaField } from "../../codec/resolution/schema.js";
 import type { Location } from "../diagnostics.js";
-import { addDefault, fixRename, outlineOf } from "./advice.js";
+import { addDefault, fixRename, structureOf } from "./advice.js";
 import type { Flow, Site } from "./flow.js";
 
 export interface FieldOwner {
@@ -42,7 +42,7 @@ export function compareFields(flow: Flow, owner: FieldOwner): Site[] {
 
 type FieldRename = [before: SchemaField, after: SchemaField];
 
-/** By either field: pairs that an alias joins, or a lost and a new field that look alike. */
+/** Pairs old and new fields that an alias joins or that look alike. Both fields are keys. */
 function guessRenames({ before, after }: FieldOwner): Map<SchemaField, FieldRename> {
   const renames = new Map<SchemaField, FieldRename>();
   const oldNames = new Set(before.fields.map(({ name }) => name));
@@ -53,7 +53,8 @@ function guessRenames({ before, after }: FieldOwner): Map<SchemaField, FieldRena
   after.fields.forEach((field, index) => {
     if (oldNames.has(field.name)) return;
     const other = isOnlyChange ? lost[0] : before.fields[index];
-    const isAlike = other && !taken.has(other) && outlineOf(other.type) === outlineOf(field.type);
+    const isAlike =
+      other && !taken.has(other) && structureOf(other.type) === structureOf(field.type);
     const source = sources[index] ?? (isAlike ? other : undefined);
     if (source) renames.set(source, [source, field]).set(field, [source, field]);
   });
@@ -87,7 +88,7 @@ function reportMissing(flow: Flow, owner: FieldOwner, field: SchemaField): void 
   }
 }
 
-/** A parameter asks for something, so a call may do the wrong thing without it. */
+/** Unlike a skipped field, an ignored parameter may make a call do the wrong thing. */
 function reportIgnored(flow: Flow, owner: FieldOwner, field: SchemaField): void {
   if (flow.writerIsNew) {
     const message = `new ${label(owner, field)} is ignored by an old server`;

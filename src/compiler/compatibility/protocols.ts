@@ -4,7 +4,7 @@ import type { NamedSchema, UnionSchema } from "../../codec/resolution/schema.js"
 import type { Location } from "../diagnostics.js";
 import type { Message, Protocol } from "../model/modules.js";
 import { fullName, type Type } from "../model/types.js";
-import { keepName, outlineOf } from "./advice.js";
+import { keepName, structureOf } from "./advice.js";
 import { indexBy } from "./counterparts.js";
 import { compareFields } from "./fields.js";
 import type { Change, Party } from "./findings.js";
@@ -155,7 +155,7 @@ function pairErrors(flow: Flow, { name, before, after }: MethodPair): Site[] {
       matches(other, writer) ||
       (!flow.reader.defines(writer.name) &&
         !flow.writer.defines(other.name) &&
-        outlineOf(other) === outlineOf(writer));
+        structureOf(other) === structureOf(writer));
     const reader =
       known.branches[findBranch(writer, known)] ??
       (known.branches as NamedSchema[]).find(isRenamed);

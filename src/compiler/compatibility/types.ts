@@ -3,7 +3,7 @@ import { findBranch, findSymbol, matches } from "../../codec/resolution/rules.js
 import type { EnumSchema, NamedSchema, Schema } from "../../codec/resolution/schema.js";
 import type { Location } from "../diagnostics.js";
 import type { EnumType, NamedType } from "../model/types.js";
-import { describeType, fixRename, fixSymbol, isTypeScript, outlineOf } from "./advice.js";
+import { describeType, fixRename, fixSymbol, isTypeScript, structureOf } from "./advice.js";
 import { compareFields } from "./fields.js";
 import type { Flow, Site } from "./flow.js";
 import { checkLooseMatch } from "./namesakes.js";
@@ -86,7 +86,7 @@ class SiteComparison {
     if (this.#flow.reader.defines(writer.name) || this.#flow.writer.defines(reader.name)) {
       return false;
     }
-    return candidates === 1 || outlineOf(writer) === outlineOf(reader);
+    return candidates === 1 || structureOf(writer) === structureOf(reader);
   }
 
   #reportRename(writer: NamedSchema, reader: NamedSchema): void {

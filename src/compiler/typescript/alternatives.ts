@@ -1,11 +1,11 @@
 /** Flattens a union into the alternatives that a value can be told to be, each with its place. */
 import type { TypeExpression } from "../model/user-types.js";
 import { code, joined, literalText } from "./expressions.js";
-import { isTag, outlineOf } from "./outlines.js";
+import { isTag, valueSetOf } from "./value-sets.js";
 import { placeOf, within, type Place } from "./places.js";
 import { atomsOf, isNullish } from "./shapes.js";
 import type { Atom, ObjectShape, Shape, UnionShape } from "./shapes.js";
-import { splitByTag, valueAt } from "./telling-apart.js";
+import { splitByTag, valueAt } from "./discriminators.js";
 
 export interface Alternative<T extends Atom = Atom> {
   shape: T;
@@ -99,7 +99,7 @@ function tagKeysOf(objects: ObjectShape[]): string[] {
   return [...keys].filter((key) => {
     const values = objects
       .map((one) => valueAt(one.members(), key))
-      .filter((one) => isTag(outlineOf(one)));
+      .filter((one) => isTag(valueSetOf(one)));
     return new Set(values.map(({ id }) => id)).size > 1;
   });
 }
@@ -110,7 +110,7 @@ function tagsOf(object: ObjectShape, keys: string[]): Tags {
   return keys.flatMap((key): Tags => {
     const value = valueAt(object.members(), key);
     const [first] = atomsOf(value);
-    return first?.kind === "literal" && outlineOf(value).classes.size === 0
+    return first?.kind === "literal" && valueSetOf(value).classes.size === 0
       ? [[key, first.value]]
       : [];
   });
@@ -123,7 +123,7 @@ function narrowed(
 ): TypeExpression | undefined {
   if (tags.length !== 1 || member.kind !== "object") return undefined;
   const [key] = tags[0]!;
-  const values = [...outlineOf(valueAt(member.members(), key)).literals];
+  const values = [...valueSetOf(valueAt(member.members(), key)).literals];
   const type = joined(
     values.map((value) => [literalText(value!)]),
     " | ",

@@ -6,7 +6,7 @@ import { code } from "./expressions.js";
 import { documented, tagsNamed } from "./jsdoc.js";
 import type { Lowering } from "./lowering.js";
 import { claim, escapeName } from "./names.js";
-import { classGuard } from "./outlines.js";
+import { classGuard } from "./value-sets.js";
 import { within, plainField, type Place } from "./places.js";
 import { isNever, scalar, union, withoutUndefined } from "./shapes.js";
 import type { ObjectShape, Property, TupleShape } from "./shapes.js";

@@ -1,7 +1,7 @@
 /** One shape that holds every value of several that cannot be told apart. */
 import { atomsOf, isNever, once, union } from "./shapes.js";
 import type { Compound, MapShape, Members, ObjectShape, Property, Shape } from "./shapes.js";
-import { positionsOf, valueAt } from "./telling-apart.js";
+import { positionsOf, valueAt } from "./discriminators.js";
 
 /** The shapes are all objects, all arrays and tuples, all Sets or all Maps. */
 export function merge(shapes: Compound[]): Compound {

@@ -5,10 +5,10 @@ import { commonUnion, flatten, type Alternative } from "./alternatives.js";
 import { labelOf } from "./declarations.js";
 import { code, joined, literalText } from "./expressions.js";
 import type { Lowering } from "./lowering.js";
-import { anyOf, classGuard, classOf } from "./outlines.js";
+import { anyOf, classGuard, classOf } from "./value-sets.js";
 import { within, type Place } from "./places.js";
 import { commonPrimitive, primitive } from "./primitives.js";
-import { separate, type Guarded } from "./rivals.js";
+import { separate, type Guarded } from "./union-discrimination.js";
 import { atomsOf, isCompound, isNullish, union } from "./shapes.js";
 import type { Fault, LiteralShape, ObjectShape, ScalarShape, Shape } from "./shapes.js";
 

@@ -1,8 +1,8 @@
-/** What can be seen of a value without looking inside it. */
+/** A shape's values as JavaScript classes and literals, without their properties or items. */
 import type { Guard, Literal, ValueClass } from "../model/guards.js";
 import { atomsOf, type Atom, type Shape } from "./shapes.js";
 
-export interface Outline {
+export interface ValueSet {
   classes: Set<ValueClass>;
   literals: Set<Literal>;
 }
@@ -47,22 +47,22 @@ export function classOf(atom: Atom): ValueClass | "json" {
   return atom.kind === "literal" ? (typeof atom.value as ValueClass) : CLASSES[atom.kind][0]!;
 }
 
-const outlines = new WeakMap<Shape, Outline>();
+const valueSets = new WeakMap<Shape, ValueSet>();
 
-export function outlineOf(shape: Shape): Outline {
-  const known = outlines.get(shape);
+export function valueSetOf(shape: Shape): ValueSet {
+  const known = valueSets.get(shape);
   if (known) return known;
-  const outline: Outline = { classes: new Set(), literals: new Set() };
+  const valueSet: ValueSet = { classes: new Set(), literals: new Set() };
   for (const atom of atomsOf(shape)) {
-    if (atom.kind === "literal") outline.literals.add(atom.value);
-    else for (const name of CLASSES[atom.kind]) outline.classes.add(name);
+    if (atom.kind === "literal") valueSet.literals.add(atom.value);
+    else for (const name of CLASSES[atom.kind]) valueSet.classes.add(name);
   }
-  outlines.set(shape, outline);
-  return outline;
+  valueSets.set(shape, valueSet);
+  return valueSet;
 }
 
-export function overlap(a: Outline, b: Outline): boolean {
-  const touches = (one: Outline, other: Outline): boolean =>
+export function overlap(a: ValueSet, b: ValueSet): boolean {
+  const touches = (one: ValueSet, other: ValueSet): boolean =>
     [...one.literals].some(
       (value) => other.literals.has(value) || other.classes.has(typeof value as ValueClass),
     );
@@ -70,11 +70,11 @@ export function overlap(a: Outline, b: Outline): boolean {
 }
 
 /** Holds literals, and besides them at most `null` and `undefined`. */
-export function isTag({ classes, literals }: Outline): boolean {
+export function isTag({ classes, literals }: ValueSet): boolean {
   return literals.size > 0 && [...classes].every((name) => name === "null" || name === "undefined");
 }
 
-export function outlineGuard({ classes, literals }: Outline): Guard {
+export function valueSetGuard({ classes, literals }: ValueSet): Guard {
   const guards = [...classes].map(classGuard);
   return anyOf(literals.size > 0 ? [{ test: "oneOf", values: [...literals] }, ...guards] : guards);
 }

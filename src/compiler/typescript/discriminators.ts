@@ -6,11 +6,11 @@ import {
   classGuard,
   classOf,
   isTag,
-  outlineGuard,
-  outlineOf,
+  valueSetGuard,
+  valueSetOf,
   overlap,
-  type Outline,
-} from "./outlines.js";
+  type ValueSet,
+} from "./value-sets.js";
 import { atomsOf, isNever, literal, scalar, union } from "./shapes.js";
 import type { Compound, Members, ObjectShape, Property, Shape, TupleShape } from "./shapes.js";
 
@@ -22,8 +22,8 @@ const ABSENT = scalar("undefined");
 const property = (key: string, passes: Guard): Guard => ({ test: "property", key, passes });
 
 /**
- * Guards that every value of `a` passes, and that no value of `b` passes all of, unless it is an
- * empty collection, which is the same value in either. Nothing if there are none.
+ * Guards that together accept every value of `a` and reject every value of `b`, or undefined if
+ * there are none. An empty collection may pass for both, as it decodes to the same value.
  */
 export function tellApart(a: Compound, b: Compound, depth = MAX_DEPTH): Guard[] | undefined {
   if (a.kind === "object" && b.kind === "object") return tellObjectsApart(a, b, depth);
@@ -34,22 +34,22 @@ export function tellApart(a: Compound, b: Compound, depth = MAX_DEPTH): Guard[] 
 }
 
 function tellShapesApart(a: Shape, b: Shape, depth: number): Guard | undefined {
-  if (!overlap(outlineOf(a), outlineOf(b))) {
+  if (!overlap(valueSetOf(a), valueSetOf(b))) {
     // The looser test leaves a wrong value to the branch, which can say what is wrong with it.
     return b.kind === "undefined"
       ? { test: "not", guard: classGuard("undefined") }
-      : outlineGuard(outlineOf(a));
+      : valueSetGuard(valueSetOf(a));
   }
   const [ours, theirs] = [objectsOf(a), objectsOf(b)];
   const [ourRest, theirRest] = [othersOf(a), othersOf(b)];
   if (
     depth === 0 ||
-    overlap(outlineOf(ourRest), outlineOf(b)) ||
-    overlap(outlineOf(theirRest), outlineOf(a))
+    overlap(valueSetOf(ourRest), valueSetOf(b)) ||
+    overlap(valueSetOf(theirRest), valueSetOf(a))
   ) {
     return undefined;
   }
-  const guards = isNever(ourRest) ? [] : [outlineGuard(outlineOf(ourRest))];
+  const guards = isNever(ourRest) ? [] : [valueSetGuard(valueSetOf(ourRest))];
   for (const one of ours) {
     const tests = theirs.map((other) =>
       one.id === other.id ? undefined : tellByKeys(one, other, depth - 1),
@@ -90,19 +90,19 @@ function compareKeys(a: ObjectShape, b: ObjectShape, depth: number): Guard[] | u
   const [ours, theirs] = [a.members(), b.members()];
   const keys = [...new Set([...ours.properties, ...theirs.properties].map(({ key }) => key))];
   const disjoint = keys.filter(
-    (key) => !overlap(outlineOf(valueAt(ours, key)), outlineOf(valueAt(theirs, key))),
+    (key) => !overlap(valueSetOf(valueAt(ours, key)), valueSetOf(valueAt(theirs, key))),
   );
   const tag = disjoint.find(
-    (key) => isTag(outlineOf(valueAt(ours, key))) && isTag(outlineOf(valueAt(theirs, key))),
+    (key) => isTag(valueSetOf(valueAt(ours, key))) && isTag(valueSetOf(valueAt(theirs, key))),
   );
-  if (tag !== undefined) return [property(tag, outlineGuard(outlineOf(valueAt(ours, tag))))];
-  // TypeScript lets a value hold the properties of both. It is refused, so that none is dropped.
+  if (tag !== undefined) return [property(tag, valueSetGuard(valueSetOf(valueAt(ours, tag))))];
+  // TypeScript lets a value hold the properties of both types. Refuse it, as encoding would drop some.
   const foreign = ours.rest
     ? []
     : keys.filter((key) => valueAt(ours, key).kind === "undefined" || isNever(valueAt(ours, key)));
   const lacks = foreign.map((key) => property(key, classGuard("undefined")));
   if (disjoint.some((key) => foreign.includes(key))) return lacks;
-  // An object with other keys than the declared ones could only be told by a key that it must have.
+  // An object with an index signature may hold any key, so only a required key identifies it.
   for (const key of [...disjoint, ...keys]) {
     const passes = tellShapesApart(valueAt(ours, key), valueAt(theirs, key), depth);
     if (passes) return [property(key, passes), ...lacks];
@@ -128,8 +128,8 @@ export function valueAt(members: Members, key: string): Shape {
 function tellByPosition(a: Compound, b: Compound, depth: number): Guard[] | undefined {
   const [ours, theirs] = [positionsOf(a), positionsOf(b)];
   const lengths = lengthsOf(ours);
-  if (!overlap(outlineOf(lengths), outlineOf(lengthsOf(theirs)))) {
-    return [property("length", outlineGuard(outlineOf(lengths)))];
+  if (!overlap(valueSetOf(lengths), valueSetOf(lengthsOf(theirs)))) {
+    return [property("length", valueSetGuard(valueSetOf(lengths)))];
   }
   for (const { key } of [...ours.properties, ...theirs.properties]) {
     const passes = tellShapesApart(valueAt(ours, key), valueAt(theirs, key), depth);
@@ -160,18 +160,18 @@ export interface Split {
 export function splitByTag(objects: ObjectShape[]): Split | undefined {
   let best: Split | undefined;
   for (const { key } of objects[0]?.members().properties ?? []) {
-    const outlines = objects.map((object) => outlineOf(valueAt(object.members(), key)));
-    if (!outlines.every((outline) => isTag(outline) && outline.classes.size === 0)) continue;
-    const groups = groupByLiteral(outlines);
+    const valueSets = objects.map((object) => valueSetOf(valueAt(object.members(), key)));
+    if (!valueSets.every((valueSet) => isTag(valueSet) && valueSet.classes.size === 0)) continue;
+    const groups = groupByLiteral(valueSets);
     if (groups.length > (best?.groups.length ?? 1)) best = { key, groups };
   }
   return best;
 }
 
-function groupByLiteral(outlines: Outline[]): number[][] {
+function groupByLiteral(valueSets: ValueSet[]): number[][] {
   const firstHolders = new Map<Literal, number>();
-  const groups = outlines.map((_, index) => [index]);
-  outlines.forEach(({ literals }, index) => {
+  const groups = valueSets.map((_, index) => [index]);
+  valueSets.forEach(({ literals }, index) => {
     for (const value of literals) {
       if (!firstHolders.has(value)) firstHolders.set(value, index);
       const [target, own] = [groups[firstHolders.get(value)!]!, groups[index]!];
@@ -186,5 +186,5 @@ function groupByLiteral(outlines: Outline[]): number[][] {
 }
 
 export function tagGuard(object: ObjectShape, key: string): Guard {
-  return property(key, outlineGuard(outlineOf(valueAt(object.members(), key))));
+  return property(key, valueSetGuard(valueSetOf(valueAt(object.members(), key))));
 }

@@ -1,63 +1,63 @@
-/** The members of a union that are of one class, such as its objects, and what tells them apart. */
+/** Finds a guard for each of a union's objects and collections, which `typeof` cannot tell apart. */
 import type { Guard, ValueClass } from "../model/guards.js";
 import { commonUnion, type Alternative } from "./alternatives.js";
 import { merge } from "./merging.js";
-import { allOf, classGuard, classOf } from "./outlines.js";
+import { allOf, classGuard, classOf } from "./value-sets.js";
 import { within } from "./places.js";
 import { isCompound, type Compound, type ObjectShape } from "./shapes.js";
-import { splitByTag, tagGuard, tellApart } from "./telling-apart.js";
+import { splitByTag, tagGuard, tellApart } from "./discriminators.js";
 
-type Rival = Alternative<Compound>;
+type Candidate = Alternative<Compound>;
 
 interface Tested {
-  rival: Rival;
+  candidate: Candidate;
   tests: Guard[];
 }
 
-export interface Guarded extends Rival {
+export interface Guarded extends Candidate {
   guard: Guard;
 }
 
 /** Gives each object and collection a guard, having merged those that none could tell apart. */
 export function separate(alternatives: Alternative[]): Guarded[] {
-  const byClass = new Map<string, Map<string, Rival>>();
+  const byClass = new Map<string, Map<string, Candidate>>();
   for (const alternative of alternatives) {
     const { shape } = alternative;
     if (!isCompound(shape)) continue;
-    const rivals = byClass.get(classOf(shape)) ?? new Map<string, Rival>();
-    byClass.set(classOf(shape), rivals);
+    const candidates = byClass.get(classOf(shape)) ?? new Map<string, Candidate>();
+    byClass.set(classOf(shape), candidates);
     const key = shape.declaration?.key ?? shape.id;
-    if (!rivals.has(key)) rivals.set(key, { ...alternative, shape });
+    if (!candidates.has(key)) candidates.set(key, { ...alternative, shape });
   }
-  return [...byClass].flatMap(([name, rivals]) =>
-    separateRivals([...rivals.values()], rivals.size).map(({ rival, tests }) => ({
-      ...rival,
+  return [...byClass].flatMap(([name, candidates]) =>
+    separateCandidates([...candidates.values()], candidates.size).map(({ candidate, tests }) => ({
+      ...candidate,
       guard: allOf([classGuard(name as ValueClass), ...tests]),
     })),
   );
 }
 
-/** @param total How many rivals there were before a tag split them. */
-function separateRivals(rivals: Rival[], total: number): Tested[] {
-  if (rivals.length === 1) return [{ rival: rivals[0]!, tests: [] }];
-  const objects = rivals.map(({ shape }) => shape).filter((shape) => shape.kind === "object");
+/** @param total How many candidates there were before a tag split them. */
+function separateCandidates(candidates: Candidate[], total: number): Tested[] {
+  if (candidates.length === 1) return [{ candidate: candidates[0]!, tests: [] }];
+  const objects = candidates.map(({ shape }) => shape).filter((shape) => shape.kind === "object");
   const split = splitByTag(objects);
-  if (split === undefined) return separatePairwise(rivals, total);
+  if (split === undefined) return separatePairwise(candidates, total);
   return split.groups
     .flatMap((group) =>
-      separateRivals(
-        group.map((index) => rivals[index]!),
+      separateCandidates(
+        group.map((index) => candidates[index]!),
         total,
       ),
     )
-    .map(({ rival, tests }) => ({
-      rival,
-      tests: [tagGuard(rival.shape as ObjectShape, split.key), ...tests],
+    .map(({ candidate, tests }) => ({
+      candidate,
+      tests: [tagGuard(candidate.shape as ObjectShape, split.key), ...tests],
     }));
 }
 
-function separatePairwise(rivals: Rival[], total: number): Tested[] {
-  let groups = rivals.map((one) => ({ members: [one], merged: one }));
+function separatePairwise(candidates: Candidate[], total: number): Tested[] {
+  let groups = candidates.map((one) => ({ members: [one], merged: one }));
   for (;;) {
     const tests = groups.map((a) =>
       groups.map((b) => (a === b ? [] : tellApart(a.merged.shape, b.merged.shape))),
@@ -65,7 +65,7 @@ function separatePairwise(rivals: Rival[], total: number): Tested[] {
     const sets = connected(groups.length, (a, b) => !tests[a]![b] || !tests[b]![a]);
     if (sets.length === groups.length)
       return groups.map(({ merged }, index) => ({
-        rival: merged,
+        candidate: merged,
         tests: tests[index]!.flat() as Guard[],
       }));
     groups = sets.map((set) => {
@@ -90,14 +90,14 @@ function connected(count: number, linked: (a: number, b: number) => boolean): nu
   });
 }
 
-function mergeAlternatives(members: Rival[], rivals: number): Rival {
+function mergeAlternatives(members: Candidate[], candidates: number): Candidate {
   const first = members[0]!;
   const shape = merge(members.map((member) => member.shape));
   const { place: whole } = commonUnion(members);
-  const isAll = members.length === rivals;
+  const isAll = members.length === candidates;
   const named = isAll ? whole : within(whole, `merged${first.position + 1}`, undefined);
   const identifier = named.whole ? `${named.identifier}_value` : named.identifier;
-  // The members that went into it depend on the union that it stands in.
+  // Another union may merge other members under the same name, so the key lists them.
   const key = `${named.key}+${members.map(({ place }) => place.key).join("+")}`;
   return { ...first, shape, place: { ...named, key, identifier, expression: undefined } };
 }
