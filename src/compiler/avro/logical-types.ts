@@ -1,6 +1,10 @@
 /** How logical types look in JavaScript. One that is invalid is ignored, as Avro requires. */
-import type { Json, JsonObject } from "../../codec/json.js";
+import type { JsonObject } from "../../codec/json.js";
+import { parseLogical } from "../../codec/resolution/logical.js";
 import type { DecimalView, PrimitiveKind, PrimitiveView } from "../model/types.js";
+
+/** Java holds a precision in an int. */
+const MAX_PRECISION = 2 ** 31 - 1;
 
 /** How a `long` looks in JavaScript. */
 export type LongMode = "bigint" | "number";
@@ -18,14 +22,8 @@ export function primitiveView(
 }
 
 /** `size` is that of a fixed, which must have room for every number of the precision. */
-export function decimalView(properties: JsonObject, size = Infinity): DecimalView | undefined {
-  const { logicalType, precision, scale = 0 } = properties;
-  if (logicalType !== "decimal" || !isCount(precision) || !isCount(scale)) return undefined;
-  const room = Math.floor((8 * size - 1) * Math.log10(2));
-  if (precision < 1 || precision > room || scale > precision) return undefined;
-  return { as: "decimal", precision, scale };
-}
-
-function isCount(value: Json | undefined): value is number {
-  return typeof value === "number" && Number.isInteger(value) && value >= 0 && value < 2 ** 31;
+export function decimalView(properties: JsonObject, size?: number): DecimalView | undefined {
+  const logical = parseLogical(size === undefined ? "bytes" : "fixed", properties, size);
+  if (logical?.name !== "decimal" || logical.precision > MAX_PRECISION) return undefined;
+  return { as: "decimal", precision: logical.precision, scale: logical.scale };
 }

@@ -1,8 +1,9 @@
 import { ts } from "ts-morph";
+import { compareText } from "../compare-text.js";
 import { annotationsOf } from "./jsdoc.js";
 import type { ShapeReader } from "./shape-reader.js";
 
-import { compareText, literal, scalar, union, type Shape } from "./shapes.js";
+import { literal, scalar, union, type Shape } from "./shapes.js";
 import { membersOf } from "./symbols.js";
 
 export function enumMemberOf(type: ts.Type): ts.EnumMember | undefined {

@@ -1,6 +1,7 @@
 /** The TypeScript front end: source files to the model. */
 import { resolve } from "node:path";
 import { ts } from "ts-morph";
+import { compareText } from "../compare-text.js";
 import { Diagnostics, type Location } from "../diagnostics.js";
 import type { Loaded } from "../load.js";
 import type { Module } from "../model/modules.js";
@@ -13,7 +14,6 @@ import { createProgram } from "./program.js";
 import { Report } from "./report.js";
 import { lowerRoots, type Roots } from "./roots.js";
 import { ShapeReader } from "./shape-reader.js";
-import { compareText } from "./shapes.js";
 import { Sources } from "./sources.js";
 import { Configs, type Config } from "./tsconfig.js";
 import { typeSourcesOf } from "./type-sources.js";

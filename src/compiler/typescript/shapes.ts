@@ -163,6 +163,3 @@ export function once<T extends object>(compute: () => T): () => T {
   let value: T | undefined;
   return () => (value ??= compute());
 }
-
-/** By UTF-16 code units, so that no locale has a say. */
-export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);

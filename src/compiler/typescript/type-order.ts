@@ -1,7 +1,7 @@
 /** Orders the members of a union that nobody wrote out: by kind and name, or else by what they hold. */
 import { createHash } from "node:crypto";
 import { ts } from "ts-morph";
-import { compareText } from "./shapes.js";
+import { compareText } from "../compare-text.js";
 import { hasObjectFlag, isSymbolKeyed, membersOf, typeArgumentsOf } from "./symbols.js";
 
 /** Types that are the same down to this level are merged anyway. */
