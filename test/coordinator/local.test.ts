@@ -23,7 +23,12 @@ test("tokens follow the clock, so that they grow across restarts", async () => {
 
 test.each([
   ["127.0.0.1", {}, "write host:port"],
-  ["127.0.0.1:1/app", {}, "give a path as the option root"],
+  ["127.0.0.1:0", {}, "write host:port"],
+  ["127.0.0.1:65536", {}, "write host:port"],
+  ["::1:1", {}, "write host:port"],
+  ["[:::]:1", {}, "write host:port"],
+  ["127.0.0.1:1/app/", {}, "[/chroot]"],
+  ["127.0.0.1:1/app,127.0.0.1:2", {}, "[/chroot]"],
   ["127.0.0.1:1", { root: "app/" }, "root must be a path"],
   ["127.0.0.1:1", { root: "/app/.." }, "root must be a path"],
   ["127.0.0.1:1", { sessionTimeoutMs: Infinity }, "sessionTimeoutMs must be from 1"],

@@ -12,6 +12,7 @@ export const SESSION_EXPIRED = -112;
 export const CLOSING = -116;
 export const SESSION_MOVED = -118;
 
+export const DIALLING = [1, 2];
 export const CONNECTED = 3;
 export const PERSISTENT = 0;
 export const EPHEMERAL = 1;
@@ -25,12 +26,21 @@ export type Callback<Results extends unknown[] = unknown[]> = (
 
 export type Contents = [stat: { czxid: number }, data: Buffer | null];
 
+/** With an id and a password, a client takes over that session. */
+export interface SessionOptions {
+  readonly timeout: number;
+  readonly client_id?: string;
+  readonly client_password?: string;
+}
+
 /** A method that returns a code other than `OK` never calls back. */
 export interface Client extends EventEmitter {
   /** The session timeout that the server granted. */
   readonly timeout: number;
   readonly state: number;
-  init(options: { connect: string; timeout: number }): void;
+  readonly client_id: string;
+  readonly client_password: string;
+  init(options: SessionOptions & { connect: string }): void;
   close(): void;
   a_create(path: string, data: string, mode: number, done: Callback): number;
   a_delete_(path: string, version: number, done: Callback): number;

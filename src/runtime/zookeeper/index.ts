@@ -4,6 +4,7 @@ import { settingsFrom, type Optional } from "../options.js";
 import { report } from "../report.js";
 import { clientDefaults } from "../settings.js";
 import { StoreCoordinator, type Coordinator } from "./coordinator.js";
+import { Hosts, PATH } from "./hosts.js";
 import { LocalStore } from "./local-store.js";
 import { ZooKeeperStore } from "./zookeeper-store.js";
 
@@ -28,12 +29,9 @@ const coordinatorDefaults: CoordinatorSettings = {
 };
 const zooKeeperDefaults = { ...coordinatorDefaults, sessionTimeoutMs: 10_000, root: "/rpcgen" };
 
-const HOST = /^(\[[\da-f:.]+\]|[\w.-]+):\d{1,5}$/i;
-const PATH = /^(\/(?!\.\.?(\/|$))[\w.-]+)+$/;
-
 /**
  * Resolves once there is a session, and keeps the process alive until it is closed.
- * @param hosts Such as `"zk1:2181,zk2:2181,zk3:2181"`.
+ * @param hosts Such as `"zk1:2181,zk2:2181,zk3:2181"`, and perhaps a chroot after the last.
  */
 export async function connectZooKeeper(
   hosts: string,
@@ -46,7 +44,7 @@ export async function connectZooKeeper(
     throw new TypeError(`sessionTimeoutMs must be from 1 to ${MAX_TIMER_MS}`);
   }
   const report = reporter(settings);
-  const store = new ZooKeeperStore({ hosts: readHosts(hosts), root, sessionTimeoutMs, report });
+  const store = new ZooKeeperStore({ hosts: new Hosts(hosts), root, sessionTimeoutMs, report });
   await store.open();
   return new StoreCoordinator(store, report);
 }
@@ -61,15 +59,6 @@ function readOptions<T extends object>(defaults: T, options: Optional<T>): T {
   const unknown = Object.keys(options).find((name) => !Object.hasOwn(defaults, name));
   if (unknown !== undefined) throw new TypeError(`this coordinator has no option "${unknown}"`);
   return settingsFrom(defaults, options);
-}
-
-function readHosts(text: string): string {
-  const hosts = String(text)
-    .split(",")
-    .map((host) => host.trim());
-  if (hosts.every((host) => HOST.test(host))) return hosts.join(",");
-  const form = "host:port[,host:port…], and give a path as the option root";
-  throw new TypeError(`${JSON.stringify(text)} does not name ZooKeeper's servers: write ${form}`);
 }
 
 function reporter({ onError }: CoordinatorSettings): (error: unknown) => void {

@@ -1,22 +1,42 @@
 import { performance } from "../clock.js";
 import { startTimer } from "../deadlines.js";
 
+/** As in ZooKeeper's own clients. The rest of the timeout is the margin before another may lead. */
+const LEASE_SHARE = 2 / 3;
+const BEATS_PER_TIMEOUT = 6;
+
+/** The wall clock is there for a machine that slept, which stops the other one. */
+export interface Moment {
+  readonly steady: number;
+  readonly wall: number;
+}
+
+export function now(): Moment {
+  return { steady: performance.now(), wall: Date.now() };
+}
+
 /**
- * A right that lapses unless it is renewed. It is read from the clocks, because after a pause the
- * process may handle its sockets before its timers. The wall clock is there for a machine that
- * slept, which stops the other one.
+ * The time for which ZooKeeper is sure not to expire a session. It is read from the clocks, because
+ * after a pause the process may handle its sockets before its timers.
  */
 export class Lease {
-  readonly #durationMs: number;
+  /** The least time from the end of one renewal to the start of the next. */
+  readonly pauseMs: number;
+  readonly #timeoutMs: number;
   readonly #onLapse: () => void;
+  /** When the last two renewals began, the earlier first. */
+  #beats: readonly [Moment, Moment];
   #end = Infinity;
   #wallEnd = Infinity;
   #timer: ReturnType<typeof setTimeout> | undefined = undefined;
 
-  constructor(durationMs: number, onLapse: () => void) {
-    this.#durationMs = durationMs;
+  /** @param askedAt No later than the server began the session's timeout. */
+  constructor(timeoutMs: number, askedAt: Moment, onLapse: () => void) {
+    this.pauseMs = timeoutMs / BEATS_PER_TIMEOUT;
+    this.#timeoutMs = timeoutMs;
     this.#onLapse = onLapse;
-    this.#extend(performance.now(), Date.now());
+    this.#beats = [askedAt, askedAt];
+    this.#extend(now());
   }
 
   get isHeld(): boolean {
@@ -25,9 +45,11 @@ export class Lease {
 
   /** It counts from before the proof was asked for, as the answer may have been held up. */
   async renew(prove: () => Promise<unknown>): Promise<void> {
-    const [now, wallNow] = [performance.now(), Date.now()];
+    const beat = now();
     await prove();
-    if (this.isHeld) this.#extend(now, wallNow);
+    if (!this.isHeld) return;
+    this.#extend(beat);
+    this.#beats = [this.#beats[1], beat];
   }
 
   end(): void {
@@ -35,9 +57,17 @@ export class Lease {
     this.#end = -Infinity;
   }
 
-  #extend(from: number, wallFrom: number): void {
-    this.#end = from + this.#durationMs;
-    this.#wallEnd = wallFrom + this.#durationMs;
+  /**
+   * A request that a follower forwards does not restart the session's timeout. The follower's next
+   * report to its leader does, up to half a tick later: a quarter of the shortest timeout. So only
+   * the beat of two pauses ago is sure to have counted, which matters after a gap in the beats.
+   */
+  #extend(beat: Moment): void {
+    const [counted] = this.#beats;
+    const endBy = (clock: keyof Moment): number =>
+      Math.min(beat[clock] + this.#timeoutMs * LEASE_SHARE, counted[clock] + this.#timeoutMs);
+    this.#end = endBy("steady");
+    this.#wallEnd = endBy("wall");
     clearTimeout(this.#timer);
     this.#timer = startTimer(this.#onLapse, this.#end - performance.now());
   }

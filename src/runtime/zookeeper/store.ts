@@ -19,7 +19,7 @@ export interface Session {
 }
 
 export interface Store {
-  /** Absent between sessions. The start and the end of one fire every group. */
+  /** Absent between sessions. Its start, its end and a change of its server fire every group. */
   readonly session: Session | undefined;
   readonly watchers: Watchers;
   /** Other processes read it. */

@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as zk from "./client.js";
+import type { Connector, Dialled } from "./connector.js";
 import { Lease } from "./lease.js";
 import { SessionLost, type Entry, type Session, type Watchers } from "./store.js";
+import { ZooKeeperConnection, type Reply, type Send } from "./zookeeper-connection.js";
 
-/** As in ZooKeeper's own clients. The rest of the timeout is the margin before another may lead. */
-const LEASE_SHARE = 2 / 3;
-const BEATS_PER_TIMEOUT = 6;
 const RETRY_MS = 50;
 
 /** Every operation here may be repeated, so these are tried again until the session ends. */
@@ -18,34 +17,39 @@ const PASSING_FAULTS = [
   zk.SESSION_MOVED,
 ];
 
-type Reply<Results> = { code: number; text: string; results: Results };
+export interface SessionSetup {
+  readonly connector: Connector;
+  readonly root: string;
+  readonly watchers: Watchers;
+}
 
-/** A connected client's session. It ends for good as soon as ZooKeeper might have expired it. */
+/** A session, through one connection after another. It ends as soon as it might have expired. */
 export class ZooKeeperSession implements Session {
-  /** Resolves once it has ended and its client is closed. */
+  /** Resolves once it has ended and its connection is closed. */
   readonly closed: Promise<void>;
-  readonly #client: zk.Client;
+  readonly #connector: Connector;
   readonly #root: string;
   readonly #watchers: Watchers;
+  readonly #identity: zk.SessionOptions;
   readonly #lease: Lease;
   readonly #pending = new Set<(error: Error) => void>();
   /** An entry never changes, so each is read once. */
   readonly #known = new Map<string, Map<string, Entry>>();
+  #connection: ZooKeeperConnection;
+  #resuming: Promise<void> | undefined = undefined;
+  #hasAdded = false;
   #hasEnded = false;
-  #onClosed!: () => void;
+  #onClosed!: (closing: Promise<void>) => void;
 
-  constructor(client: zk.Client, root: string, watchers: Watchers) {
-    this.#client = client;
+  constructor({ client, startedAt }: Dialled, { connector, root, watchers }: SessionSetup) {
+    const { timeout, client_id, client_password } = client;
+    this.#connector = connector;
     this.#root = root;
     this.#watchers = watchers;
-    this.#lease = new Lease(client.timeout * LEASE_SHARE, this.end);
+    this.#identity = { timeout, client_id, client_password };
+    this.#lease = new Lease(timeout, startedAt, this.end);
+    this.#connection = this.#attach(client);
     this.closed = new Promise((resolve) => (this.#onClosed = resolve));
-    client.on("close", this.end);
-    for (const event of ["child", "created", "deleted"]) {
-      client.on(event, (_client, path: string) => {
-        setImmediate(() => watchers.fire(path.slice(root.length + 1)));
-      });
-    }
   }
 
   get isAlive(): boolean {
@@ -53,11 +57,13 @@ export class ZooKeeperSession implements Session {
     return !this.#hasEnded;
   }
 
-  /** Resolves after the first heartbeat, and goes on beating. */
+  /**
+   * Resolves after the first heartbeat, and goes on beating. Nothing rests on the lease until there
+   * is an entry, whose creation is a write. So a session that only reads is spared these writes.
+   */
   async start(): Promise<void> {
-    const pauseMs = this.#client.timeout / BEATS_PER_TIMEOUT;
-    await this.#lease.renew(() => this.#sync());
-    setTimeout(() => this.start().catch(this.end), pauseMs).unref();
+    await this.#lease.renew(() => (this.#hasAdded ? this.#reachQuorum() : this.#sync()));
+    setTimeout(() => this.start().catch(this.end), this.#lease.pauseMs).unref();
   }
 
   readonly end = (): void => {
@@ -66,26 +72,25 @@ export class ZooKeeperSession implements Session {
     this.#lease.end();
     for (const reject of this.#pending) reject(new SessionLost());
     this.#watchers.fireAll();
+    this.#connector.wake();
     // Closing lets the next leader start, so it comes after ours has had its calls aborted.
-    setImmediate(() => {
-      this.#client.close();
-      this.#onClosed();
-    });
+    setImmediate(() => this.#onClosed(this.#close()));
   };
 
   async add(group: string, id: string, data: string): Promise<void> {
+    this.#hasAdded = true;
     await this.#create(`${this.#root}/${group}/${id}`, data, zk.EPHEMERAL);
   }
 
   async remove(group: string, id: string): Promise<void> {
     const path = `${this.#root}/${group}/${id}`;
-    await this.#ask(path, [zk.NO_NODE], (done) =>
-      this.#client.a_delete_(path, zk.ANY_VERSION, done),
+    await this.#ask(path, [zk.NO_NODE], (client, done) =>
+      client.a_delete_(path, zk.ANY_VERSION, done),
     );
   }
 
   async list(group: string): Promise<Entry[]> {
-    await this.#sync();
+    await this.#reachQuorum();
     const path = `${this.#root}/${group}`;
     const known = this.#known.get(group);
     const ids = await this.#watchChildren(path);
@@ -95,17 +100,53 @@ export class ZooKeeperSession implements Session {
     return entries.sort((a, b) => Number(a.order - b.order));
   }
 
-  /** Unlike a read, it passes the ensemble's leader, which is the one that expires sessions. */
+  #attach(client: zk.Client): ZooKeeperConnection {
+    return new ZooKeeperConnection(client, {
+      onChange: (path) => this.#watchers.fire(path.slice(this.#root.length + 1)),
+      onClosed: () => void (this.#resuming = this.#resume()),
+    });
+  }
+
+  async #resume(): Promise<void> {
+    const dialled = await this.#connector.connect(this.#identity, () => this.isAlive);
+    if (dialled === undefined) return this.end();
+    this.#connection = this.#attach(dialled.client);
+    // A server with other bounds may have cut the timeout that the lease counts on.
+    if (dialled.client.timeout < this.#identity.timeout) this.end();
+    // Whoever watched must list again, as watches ended with the last connection.
+    this.#watchers.fireAll();
+  }
+
+  async #close(): Promise<void> {
+    await this.#resuming;
+    await this.#connection.close(this.#emptyWrite);
+  }
+
+  /**
+   * Proves that a majority of the ensemble still has this session, and brings our server up to
+   * date. Only a write does: a leader that has been cut off goes on answering `sync` by itself.
+   */
+  #reachQuorum(): Promise<unknown> {
+    return this.#ask(this.#root, [zk.NO_NODE], this.#emptyWrite);
+  }
+
+  /**
+   * A write that fails is voted on like any other, yet changes nothing, fires no watch and needs no
+   * permission. No name is encoded as "@".
+   */
+  readonly #emptyWrite: Send<unknown[]> = (client, done) =>
+    client.a_delete_(`${this.#root}/@/@`, zk.ANY_VERSION, done);
+
   #sync(): Promise<unknown> {
-    return this.#ask("/", [], (done) => this.#client.a_sync("/", done));
+    return this.#ask("/", [], (client, done) => client.a_sync("/", done));
   }
 
   /** Makes the parents too. If the node is there, an attempt whose reply was lost made it. */
   async #create(path: string, data: string, mode: number): Promise<void> {
     const parent = path.slice(0, path.lastIndexOf("/"));
     const expected = parent === "" ? [zk.NODE_EXISTS] : [zk.NODE_EXISTS, zk.NO_NODE];
-    const { code } = await this.#ask(path, expected, (done) =>
-      this.#client.a_create(path, data, mode, done),
+    const { code } = await this.#ask(path, expected, (client, done) =>
+      client.a_create(path, data, mode, done),
     );
     if (code !== zk.NO_NODE) return;
     await this.#create(parent, "", zk.PERSISTENT);
@@ -113,13 +154,13 @@ export class ZooKeeperSession implements Session {
   }
 
   async #watchChildren(path: string): Promise<string[]> {
-    const { code, results } = await this.#ask<[string[]]>(path, [zk.NO_NODE], (done) =>
-      this.#client.a_get_children(path, true, done),
+    const { code, results } = await this.#ask<[string[]]>(path, [zk.NO_NODE], (client, done) =>
+      client.a_get_children(path, true, done),
     );
     if (code === zk.OK) return results[0];
     // Only this watches a node that is not there.
-    const probe = await this.#ask(path, [zk.NO_NODE], (done) =>
-      this.#client.a_exists(path, true, done),
+    const probe = await this.#ask(path, [zk.NO_NODE], (client, done) =>
+      client.a_exists(path, true, done),
     );
     return probe.code === zk.OK ? this.#watchChildren(path) : [];
   }
@@ -127,8 +168,8 @@ export class ZooKeeperSession implements Session {
   /** Its order is the id of the transaction that made it, which grows even if its parent is remade. */
   async #read(parent: string, id: string): Promise<Entry | undefined> {
     const path = `${parent}/${id}`;
-    const { code, results } = await this.#ask<zk.Contents>(path, [zk.NO_NODE], (done) =>
-      this.#client.a_get(path, false, done),
+    const { code, results } = await this.#ask<zk.Contents>(path, [zk.NO_NODE], (client, done) =>
+      client.a_get(path, false, done),
     );
     if (code !== zk.OK) return undefined;
     const [{ czxid }, data] = results;
@@ -139,7 +180,7 @@ export class ZooKeeperSession implements Session {
   async #ask<Results extends unknown[]>(
     path: string,
     expected: number[],
-    send: (done: zk.Callback<Results>) => number,
+    send: Send<Results>,
   ): Promise<Reply<Results>> {
     for (;;) {
       if (!this.isAlive) throw new SessionLost();
@@ -152,31 +193,14 @@ export class ZooKeeperSession implements Session {
     }
   }
 
-  #attempt<Results extends unknown[]>(
-    send: (done: zk.Callback<Results>) => number,
-  ): Promise<Reply<Results>> {
+  /** Rejects as soon as the session ends. */
+  #attempt<Results extends unknown[]>(send: Send<Results>): Promise<Reply<Results>> {
     return new Promise((resolve, reject) => {
-      const done = (code: number, text: string, ...results: unknown[]): void => {
-        // The native client is still at work, and must not be called again from within.
-        setImmediate(() => {
-          this.#pending.delete(reject);
-          resolve({ code, text, results: results as Results });
-        });
-      };
       this.#pending.add(reject);
-      const code = this.#write(() => send(done));
-      if (code !== zk.OK) done(code, `error ${code}`);
+      this.#connection
+        .ask(send)
+        .then(resolve, reject)
+        .finally(() => this.#pending.delete(reject));
     });
-  }
-
-  /** The native client writes a request at once, which takes care on both sides. */
-  #write(send: () => number): number {
-    const isConnected = (): boolean => this.#client.state === zk.CONNECTED;
-    // On a socket that is connecting, the request would come ahead of the handshake.
-    if (!isConnected()) return zk.CONNECTION_LOSS;
-    const code = send();
-    // If the write failed, it has closed a socket that libuv still polls, which aborts the process.
-    if (!isConnected()) this.#client.close();
-    return code;
   }
 }

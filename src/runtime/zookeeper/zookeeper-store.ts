@@ -1,16 +1,13 @@
 import { performance } from "../clock.js";
-import { notExecuted, toError } from "../rpc-error.js";
-import { Waiters, waitUntil } from "../waiting.js";
-import { loadClient } from "./client.js";
+import { notExecuted, textOf, toError } from "../rpc-error.js";
+import { waitUntil } from "../waiting.js";
+import { Connector } from "./connector.js";
+import type { Hosts } from "./hosts.js";
 import { Watchers, type Session, type Store } from "./store.js";
 import { ZooKeeperSession } from "./zookeeper-session.js";
 
-/** The native client can stall between its own tries, so a new one takes over after this long. */
-const MIN_DIAL_MS = 1000;
-const DIALS_PER_TIMEOUT = 3;
-
 export interface ZooKeeperSetup {
-  readonly hosts: string;
+  readonly hosts: Hosts;
   readonly root: string;
   readonly sessionTimeoutMs: number;
   readonly report: (error: unknown) => void;
@@ -21,14 +18,16 @@ export class ZooKeeperStore implements Store {
   readonly watchers = new Watchers();
   readonly isShared = true;
   readonly #setup: ZooKeeperSetup;
-  readonly #Client = loadClient();
-  readonly #onDialOver = new Waiters();
+  readonly #connector: Connector;
+  /** The one that is being opened, or else the same as `#session`. */
+  #latest: ZooKeeperSession | undefined = undefined;
   #session: ZooKeeperSession | undefined = undefined;
   #running: Promise<void> | undefined = undefined;
   #isClosed = false;
 
   constructor(setup: ZooKeeperSetup) {
     this.#setup = setup;
+    this.#connector = new Connector(setup.hosts);
   }
 
   get session(): Session | undefined {
@@ -43,14 +42,16 @@ export class ZooKeeperStore implements Store {
     await waitUntil(performance.now() + sessionTimeoutMs, opened);
     if (this.#session !== undefined) return;
     await this.close();
-    const problem = `cannot reach ZooKeeper at ${hosts} within ${sessionTimeoutMs} ms`;
-    throw toError(notExecuted("UNAVAILABLE", `${problem} (sessionTimeoutMs)`));
+    const problem = `cannot reach ZooKeeper at ${hosts.text} within ${sessionTimeoutMs} ms`;
+    const cause = hosts.lookupError;
+    const reason = cause === undefined ? "" : `: ${textOf(cause)}`;
+    throw toError(notExecuted("UNAVAILABLE", `${problem} (sessionTimeoutMs)${reason}`, cause));
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    this.#onDialOver.wake();
-    this.#session?.end();
+    this.#connector.wake();
+    this.#latest?.end();
     await this.#running;
   }
 
@@ -61,30 +62,23 @@ export class ZooKeeperStore implements Store {
       if (session === undefined) continue;
       this.#session = session;
       this.watchers.fireAll();
-      if (this.#isClosed) session.end();
       await session.closed;
       if (this.#isClosed) return;
-      report(new Error(`lost the session with ZooKeeper at ${hosts}; opening another`));
+      report(new Error(`lost the session with ZooKeeper at ${hosts.text}; opening another`));
     }
   }
 
   async #dial(): Promise<ZooKeeperSession | undefined> {
     const { hosts, root, sessionTimeoutMs } = this.#setup;
-    const end = performance.now() + Math.max(sessionTimeoutMs / DIALS_PER_TIMEOUT, MIN_DIAL_MS);
-    const client = new this.#Client();
-    let isConnected = false;
-    client.once("connect", () => {
-      isConnected = true;
-      setImmediate(() => this.#onDialOver.wake()); // once the native client has returned
-    });
-    client.init({ connect: hosts, timeout: sessionTimeoutMs });
-    await waitUntil(end, this.#onDialOver.wait());
-    if (!isConnected) {
-      client.close();
-      return undefined;
-    }
-    const session = new ZooKeeperSession(client, root, this.watchers);
+    const connector = this.#connector;
+    const dialled = await connector.connect({ timeout: sessionTimeoutMs }, () => !this.#isClosed);
+    if (dialled === undefined) return undefined;
+    const setup = { connector, root: hosts.chroot + root, watchers: this.watchers };
+    const session = (this.#latest = new ZooKeeperSession(dialled, setup));
+    if (this.#isClosed) session.end();
     await session.start().catch(session.end);
-    return session.isAlive ? session : undefined;
+    if (session.isAlive) return session;
+    await session.closed;
+    return undefined;
   }
 }
