@@ -10,14 +10,22 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { vacantAddress } from "../runtime/relay.js";
 
 const CLASSPATH = process.env.ZOOKEEPER_CLASSPATH ?? "/usr/share/java/zookeeper.jar";
-const MAIN = "org.apache.zookeeper.server.ZooKeeperServerMain";
+const MAIN = "org.apache.zookeeper.server.quorum.QuorumPeerMain";
 const START_MS = 60_000;
 
-export async function startZooKeeper() {
+export async function startZooKeeper(overrides = {}) {
+  const server = await createZooKeeper(overrides);
+  await server.start();
+  return server;
+}
+
+/** @param id Its number in an ensemble, whose servers are among the overrides. */
+export async function createZooKeeper(overrides = {}, id?: number) {
   const directory = mkdtempSync(join(tmpdir(), "rpcgen-zookeeper-"));
   const { port } = await vacantAddress();
   const hosts = `127.0.0.1:${port}`;
   const config = join(directory, "zoo.cfg");
+  if (id !== undefined) writeFileSync(join(directory, "myid"), `${id}`);
   const settings = {
     dataDir: directory,
     clientPortAddress: "127.0.0.1",
@@ -26,7 +34,10 @@ export async function startZooKeeper() {
     tickTime: 200,
     maxSessionTimeout: 60_000,
     maxClientCnxns: 0,
+    // Only processes are killed, so what they wrote is kept without this.
+    forceSync: "no",
     "admin.enableServer": false,
+    ...overrides,
   };
   writeFileSync(
     config,
@@ -44,7 +55,7 @@ export async function startZooKeeper() {
       stream.on("data", (text) => (output += text));
     child.on("error", (error) => (output += error.message));
     const end = performance.now() + START_MS;
-    while (!(await isServing(port))) {
+    while ((await modeOf(port)) === undefined) {
       if (child.exitCode === null && performance.now() < end) await sleep(50);
       else {
         child.kill("SIGKILL");
@@ -54,7 +65,7 @@ export async function startZooKeeper() {
   }
 
   async function kill() {
-    if (child.kill("SIGKILL")) await once(child, "exit");
+    if (child?.kill("SIGKILL")) await once(child, "exit");
   }
 
   async function remove() {
@@ -75,13 +86,14 @@ export async function startZooKeeper() {
     }
   }
 
-  await start();
-  return { hosts, port, start, kill, remove, operate };
+  const signal = (name) => child.kill(name);
+  return { hosts, port, start, kill, signal, remove, operate, mode: () => modeOf(port) };
 }
 
-async function isServing(port: number): Promise<boolean> {
+/** "standalone", "leader" or "follower", and absent while it does not serve. */
+async function modeOf(port: number) {
   const socket = connect(port, "127.0.0.1").setTimeout(1000, () => socket.destroy());
   socket.write("srvr");
-  const reply = await socket.toArray().catch(() => []);
-  return reply.join("").includes("Mode: standalone");
+  const reply = (await socket.toArray().catch(() => [])).join("");
+  return /Mode: (\w+)/.exec(reply)?.[1];
 }
