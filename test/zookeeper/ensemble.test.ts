@@ -153,15 +153,19 @@ test("a beat that a follower never reported does not stretch the term of a leade
   await expect.poll(() => ledger.leaders).toEqual(["a"]);
   await ledger.contend(await session([leader], timeoutMs), "b");
 
+  // It looks at the line when that grows, which the tap takes for a beat.
+  await way.nextBeat();
+
   // It pauses for most of its lease, and its follower is cut off right after the next beat.
   await way.nextBeat();
   await sleep(100);
   child.kill("SIGSTOP");
-  await sleep(timeoutMs * 0.55);
+  await sleep(timeoutMs / 2);
   child.kill("SIGCONT");
   await way.nextBeat();
   ensemble.network.lose((from, to) => [from, to].includes(followers[0].id));
   try {
+    expect(ledger.leaders).toEqual(["a"]);
     await expect.poll(() => ledger.leaders).toContain("b");
   } finally {
     ensemble.network.heal();
