@@ -11,7 +11,7 @@ const IDS = [1, 2, 3];
 const TIMING = { tickTime: 500, initLimit: 20, syncLimit: 14 };
 
 class Network {
-  #isLost = (_from: number, _to: number) => false;
+  #isLost: (from: number, to: number) => boolean = () => false;
   readonly #listeners = [];
   /** Each direction of each connection. */
   readonly #flows = new Set<{ from; to; source; sink }>();
