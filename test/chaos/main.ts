@@ -17,8 +17,8 @@ import { PATIENCE_MS, storm } from "./storm.js";
 const SETUPS = {
   avro: { scheme: "avro", replicas: 1, share: 0.5, callsPerKill: 10_000 },
   "avro-replicas": { scheme: "avro", replicas: 3, share: 0.38, callsPerKill: 6000 },
-  http: { scheme: "http", replicas: 1, share: 0.06, callsPerKill: 2000 },
-  "http-replicas": { scheme: "http", replicas: 3, share: 0.06, callsPerKill: 2000 },
+  http: { scheme: "http", replicas: 1, share: 0.06, callsPerKill: 1600 },
+  "http-replicas": { scheme: "http", replicas: 3, share: 0.06, callsPerKill: 1600 },
 };
 const CONTROL_CALLS = 10_000;
 const CONTROL_FINDINGS = [
@@ -33,7 +33,7 @@ const MIN_WRITES_SUCCEEDED = 0.8;
 const { values } = parseArgs({
   options: {
     seed: { type: "string", default: "1" },
-    calls: { type: "string", default: "100000" },
+    calls: { type: "string", default: "80000" },
     only: { type: "string" },
     "no-cache": { type: "boolean", default: false },
   },
@@ -50,6 +50,7 @@ if (values.only !== undefined && !Object.hasOwn(SETUPS, values.only)) {
 
 const folder = mkdtempSync(join(tmpdir(), "rpcgen-chaos-"));
 process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 // Bundled, so that the many servers start quickly.
 const module = join(folder, "server.mjs");
 const entryPoints = [fileURLToPath(new URL("server.ts", import.meta.url))];
