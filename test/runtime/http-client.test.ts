@@ -272,13 +272,15 @@ test.each(["before", "after"])(
 );
 
 test("a call is sent again if its new socket is reset unread, as a server's backlog is at its close", async () => {
-  const { url, http, sockets, runs } = await fronted();
+  const { url, http, sockets, runs, faults } = await fronted();
   const stub = clients.node(url, { retryForMs: 30_000 });
   http.prependOnceListener("request", (_request, response) =>
     response.setHeader("connection", "close"),
   );
   await stub.echo("first");
-  http.once("connection", (socket) => socket.resetAndDestroy());
+  const reset = ({ socket }) => ((faults.length = 0), socket.resetAndDestroy());
+  faults.push(reset);
+  http.once("checkContinue", reset);
   expect(await stub.echo("second")).toBe("second");
   expect([runs, sockets.length]).toEqual([["first", "second"], 3]);
 });
