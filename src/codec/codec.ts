@@ -23,14 +23,16 @@ export interface Decoder<T> {
 export interface Codec<T, Input = T> extends Decoder<T>, SchemaPart {
   /** Throws an error that names the place of any part that does not fit the schema. */
   encode(value: Input): Uint8Array;
-  /** The whole Avro schema, as JSON. */
+  /** The whole Avro schema, as JSON. A default beyond 2^53 is rounded. */
   readonly schema: AvroSchema;
+  /** The whole Avro schema as JSON text, with every default exact. */
+  readonly schemaText: string;
   /**
    * Reads bytes that were written with another version of the schema, given as Avro JSON or its
    * text. Throws only if that is no schema: a difference fails the values that it touches.
    */
   resolve(writerSchema: AvroSchema | object): Decoder<T>;
-  /** The same codec, with other limits on size, depth and item count. */
+  /** The same codec, with other limits on size, depth, item count and memory. */
   withLimits(limits: Partial<Limits>): Codec<T, Input>;
   /** For generated code. */
   readonly write: Write;
@@ -60,7 +62,7 @@ function createCodec<T, Input>(parts: CodecDefinition, limits: Limits): Codec<T,
   const writeRoot = (writer: Writer, value: Input): void => write(writer, value, key);
   const assemble = (): Json => new SchemaAssembler(parts).assemble(definition);
   let planFrom: ReturnType<typeof planVersions> | undefined;
-  const members: Omit<Codec<T, Input>, "schema"> = {
+  const members: Omit<Codec<T, Input>, "schema" | "schemaText"> = {
     definition,
     uses,
     write,
@@ -83,13 +85,18 @@ function createCodec<T, Input>(parts: CodecDefinition, limits: Limits): Codec<T,
 class LazySchema {
   readonly #assemble: () => Json;
   #schema: AvroSchema | undefined = undefined;
+  #text: string | undefined = undefined;
 
   constructor(assemble: () => Json) {
     this.#assemble = assemble;
   }
 
   get schema(): AvroSchema {
-    return (this.#schema ??= JSON.parse(stringifyJson(this.#assemble())) as AvroSchema);
+    return (this.#schema ??= JSON.parse(this.schemaText) as AvroSchema);
+  }
+
+  get schemaText(): string {
+    return (this.#text ??= stringifyJson(this.#assemble()));
   }
 }
 

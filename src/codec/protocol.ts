@@ -22,12 +22,20 @@ export interface Protocol<Client = unknown, Handlers = never> {
   readonly createStub: (channel: Channel) => Client;
 }
 
+const definitions = new WeakMap<Protocol, SchemaPart>();
+
+/** The protocol's JSON, in which a default of NaN is no string, as it is in `text`. */
+export function exactJson(protocol: Protocol): JsonObject | undefined {
+  const parts = definitions.get(protocol);
+  return parts && assembleProtocol(parts);
+}
+
 export function defineProtocol<Client, Handlers>(
   parts: ProtocolDefinition<Client, Handlers>,
 ): Protocol<Client, Handlers> {
   const { protocol, namespace = "" } = parts.definition as { protocol: string; namespace?: string };
   let text: string | undefined;
-  return {
+  const result = {
     name: namespace ? `${namespace}.${protocol}` : protocol,
     methods: parts.methods,
     createStub: parts.createStub,
@@ -35,4 +43,6 @@ export function defineProtocol<Client, Handlers>(
       return (text ??= stringifyJson(assembleProtocol(parts)));
     },
   };
+  definitions.set(result, parts);
+  return result;
 }

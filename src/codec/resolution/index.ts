@@ -8,7 +8,12 @@ import { planFor, type Plan } from "./plan.js";
 import type { Schema } from "./schema.js";
 import { Transcript } from "./transcript.js";
 
-export { parseProtocol, type ParsedMessage, type ParsedProtocol } from "./parse.js";
+export {
+  parseOwnProtocol,
+  parseProtocol,
+  type ParsedMessage,
+  type ParsedProtocol,
+} from "./parse.js";
 export type { ArraySchema, RecordSchema, Schema, SchemaField, UnionSchema } from "./schema.js";
 
 export interface Transcoder {

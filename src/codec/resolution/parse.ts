@@ -1,6 +1,7 @@
 /** Reads a peer's schema or protocol. It checks what reading data depends on, and no more. */
 import { describeValue } from "../describe.js";
 import { isJsonObject, type Json, type JsonObject } from "../json.js";
+import { exactJson, type Protocol } from "../protocol.js";
 import { parseLogical } from "./logical.js";
 import { invalid, overLimit, parseSchemaText } from "./schema-text.js";
 import {
@@ -48,7 +49,16 @@ export function parseSchema(json: Json): Schema {
 
 /** Takes untrusted text. Throws an error that gives the reason if it is no protocol, or too large. */
 export function parseProtocol(text: string): ParsedProtocol {
-  const json = object(parseSchemaText(text), "a protocol");
+  return parseProtocolJson(parseSchemaText(text));
+}
+
+/** For the reader's side, whose defaults must be those that its encoder sends. */
+export function parseOwnProtocol(protocol: Protocol): ParsedProtocol {
+  return parseProtocolJson(exactJson(protocol) ?? parseSchemaText(protocol.text));
+}
+
+function parseProtocolJson(input: Json): ParsedProtocol {
+  const json = object(input, "a protocol");
   const name = qualify(string(json.protocol, "a protocol's name"), json.namespace);
   const namespace = namespaceOf(name);
   const parser = new Parser();

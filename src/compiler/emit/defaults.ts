@@ -1,8 +1,8 @@
 /** Avro's JSON defaults as JavaScript values. The front ends have checked them. */
 import { formatDate } from "../../codec/date.js";
 import { formatDecimal } from "../../codec/decimal.js";
+import { defaultBranch } from "../../codec/default-rule.js";
 import type { Json, JsonObject } from "../../codec/json.js";
-import { branchOfDefault } from "../model/defaults.js";
 import type {
   ArrayType,
   Field,
@@ -116,7 +116,7 @@ function fieldValue(field: Field, record: JsonObject, context: Context): Code {
 }
 
 function unionValue(type: UnionType, json: Json, context: Context): Code {
-  const branch = branchOfDefault(json, type);
+  const branch = type.branches[defaultBranch(json, type)]!;
   const value = valueOf(branch.type, json, context);
   return tagged(branch, value, context.scope);
 }
