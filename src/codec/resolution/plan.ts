@@ -1,6 +1,6 @@
 /** Works out how one schema's bytes become another's, as closures: no code is generated. */
 import { describeValue } from "../describe.js";
-import { outlineRecord } from "./records.js";
+import { planRecord } from "./records.js";
 import { findBranch, findSymbol, matches, needsRescaling } from "./rules.js";
 import { keep, keepText, promote, rescale } from "./scalars.js";
 import {
@@ -13,15 +13,15 @@ import {
 import type { Step } from "./transcript.js";
 
 /** A step, and the plans of the parts if it changes nothing itself. */
-export type Outline = [step: Step, parts?: Plan[] | undefined];
+export type PlannedStep = [step: Step, parts?: Plan[] | undefined];
 
 /**
  * For one pair of schemas. It is worked out when first needed, and leaves its parts until they are,
  * so that planning needs no recursion and a peer's schema costs little beyond what its values reach.
  */
 export class Plan {
-  run: Step = (transcript) => this.outline()[0](transcript);
-  #outline: Outline | undefined;
+  run: Step = (transcript) => this.planned()[0](transcript);
+  #planned: PlannedStep | undefined;
   readonly #writer: Schema;
   readonly #reader: Schema;
 
@@ -30,16 +30,16 @@ export class Plan {
     this.#reader = reader;
   }
 
-  outline(): Outline {
-    [this.run] = this.#outline ??= outline(this.#writer, this.#reader);
-    return this.#outline;
+  planned(): PlannedStep {
+    [this.run] = this.#planned ??= planStep(this.#writer, this.#reader);
+    return this.#planned;
   }
 
   /** Whether every value of the writer's schema is, byte for byte, that value in the reader's. */
   changesNothing(): boolean {
     const plans = new Set<Plan>([this]);
     for (const plan of plans) {
-      const [, parts] = plan.outline();
+      const [, parts] = plan.planned();
       if (!parts) return false;
       for (const part of parts) plans.add(part);
     }
@@ -55,7 +55,7 @@ export function planFor(writer: Schema, reader: Schema): Plan {
   return plans.get(reader)!;
 }
 
-function outline(writer: Schema, reader: Schema): Outline {
+function planStep(writer: Schema, reader: Schema): PlannedStep {
   if (writer.kind === "union") return fromUnion(writer, reader);
   if (reader.kind === "union") return intoUnion(writer, reader);
   if (!matches(writer, reader)) {
@@ -63,7 +63,7 @@ function outline(writer: Schema, reader: Schema): Outline {
   }
   switch (writer.kind) {
     case "record":
-      return outlineRecord(writer, reader as typeof writer, planFor);
+      return planRecord(writer, reader as typeof writer, planFor);
     case "enum":
       return symbols(writer, reader as typeof writer);
     case "array":
@@ -79,7 +79,7 @@ function failure(problem: string): Step {
   return (transcript) => transcript.fail(problem);
 }
 
-function intoUnion(writer: Schema, reader: UnionSchema): Outline {
+function intoUnion(writer: Schema, reader: UnionSchema): PlannedStep {
   const index = findBranch(writer, reader);
   if (index < 0) return [failure(`written as ${describeSchema(writer)}, which no branch takes`)];
   const plan = planFor(writer, reader.branches[index]!);
@@ -91,7 +91,7 @@ function intoUnion(writer: Schema, reader: UnionSchema): Outline {
   ];
 }
 
-function fromUnion(writer: UnionSchema, reader: Schema): Outline {
+function fromUnion(writer: UnionSchema, reader: Schema): PlannedStep {
   const branches = reader.kind === "union" ? reader.branches : [];
   // -1 writes no index: either the reader has no union, or the plan against the whole of it fails.
   const targets = writer.branches.map((branch, index) => {
@@ -112,7 +112,7 @@ function fromUnion(writer: UnionSchema, reader: Schema): Outline {
   return [step, isInOrder(targets) ? plans : undefined];
 }
 
-function symbols(writer: EnumSchema, reader: EnumSchema): Outline {
+function symbols(writer: EnumSchema, reader: EnumSchema): PlannedStep {
   const targets = writer.symbols.map((symbol, index) =>
     writer === reader ? index : findSymbol(symbol, reader),
   );
@@ -134,7 +134,7 @@ function isInOrder(indexes: readonly number[]): boolean {
 }
 
 /** Block headers are kept. A size in one may no longer be true, but no decoder of ours heeds it. */
-function items(plan: Plan, isMap: boolean): Outline {
+function items(plan: Plan, isMap: boolean): PlannedStep {
   const step: Step = (transcript) => {
     const { reader, path } = transcript;
     const depth = transcript.enter(0);

@@ -1,5 +1,5 @@
 import { encodeDefault } from "./defaults.js";
-import type { Outline, Plan } from "./plan.js";
+import type { PlannedStep, Plan } from "./plan.js";
 import { pairFields } from "./rules.js";
 import { memoize, type RecordSchema, type Schema, type SchemaField } from "./schema.js";
 import type { Step } from "./transcript.js";
@@ -12,11 +12,11 @@ interface Task {
   endsRun: boolean;
 }
 
-export function outlineRecord(
+export function planRecord(
   writer: RecordSchema,
   reader: RecordSchema,
   planFor: (writer: Schema, reader: Schema) => Plan,
-): Outline {
+): PlannedStep {
   const sources = pairFields(writer, reader);
   const missing = reader.fields.find((field, index) => !sources[index] && !encodeDefault(field));
   if (missing) {
