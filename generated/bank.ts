@@ -53,9 +53,10 @@ function writeAccount(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readAccount(reader: Reader): unknown {
+  reader.allocate(40);
   const record: Unchecked = { id: reader.string(), cents: reader.long() };
   let field: unknown;
-  if ((field = readOptionalString(reader)) !== undefined) record.note = field;
+  if ((field = readOptionalString(reader)) !== undefined) record.note = reader.property(field);
   return record;
 }
 
@@ -78,6 +79,7 @@ function writeOverdrawn(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readOverdrawn(reader: Reader): unknown {
+  reader.allocate(512);
   return restoreError(Overdrawn, "Overdrawn", { message: reader.string(), short: reader.long() });
 }
 

@@ -5,6 +5,7 @@ import {
   defineMethod,
   defineProtocol,
   isObject,
+  ObjectKeys,
   restoreError,
   setEntry,
   stream,
@@ -109,6 +110,7 @@ function writeTopology(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readTopology(reader: Reader): unknown {
+  reader.allocate(56);
   return {
     name: reader.string(),
     main: reader.string(),
@@ -136,6 +138,7 @@ function writeConfiguration(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readConfiguration(reader: Reader): unknown {
+  reader.allocate(32);
   return { settings: readStringMap(reader) };
 }
 
@@ -180,6 +183,7 @@ function writeAssignment(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readAssignment(reader: Reader): unknown {
+  reader.allocate(40);
   return { topologyId: reader.string(), index: reader.int() };
 }
 
@@ -207,6 +211,7 @@ function writeSupervisorInfo(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readSupervisorInfo(reader: Reader): unknown {
+  reader.allocate(48);
   return { id: reader.string(), hostname: reader.string(), slots: reader.int() };
 }
 
@@ -239,9 +244,10 @@ function writeWorkerReport(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readWorkerReport(reader: Reader): unknown {
+  reader.allocate(40);
   const record: Unchecked = { assignment: readAssignment(reader) };
   let field: unknown;
-  if ((field = readOptionalInt(reader)) !== undefined) record.pid = field;
+  if ((field = readOptionalInt(reader)) !== undefined) record.pid = reader.property(field);
   record.status = reader.string();
   return record;
 }
@@ -277,11 +283,12 @@ function writeWorkerSummary(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readWorkerSummary(reader: Reader): unknown {
+  reader.allocate(40);
   const record: Unchecked = { assignment: readAssignment(reader) };
   let field: unknown;
-  if ((field = readOptionalInt(reader)) !== undefined) record.pid = field;
+  if ((field = readOptionalInt(reader)) !== undefined) record.pid = reader.property(field);
   record.status = reader.string();
-  if ((field = readOptionalSupervisorInfo(reader)) !== undefined) record.supervisor = field;
+  if ((field = readOptionalSupervisorInfo(reader)) !== undefined) record.supervisor = reader.property(field);
   return record;
 }
 
@@ -310,6 +317,7 @@ function writeTopologySummary(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readTopologySummary(reader: Reader): unknown {
+  reader.allocate(48);
   return {
     id: reader.string(),
     topology: readTopology(reader),
@@ -336,6 +344,7 @@ function writeInvalidTopology(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readInvalidTopology(reader: Reader): unknown {
+  reader.allocate(496);
   return restoreError(InvalidTopology, "InvalidTopology", { message: reader.string() });
 }
 
@@ -358,6 +367,7 @@ function writeAlreadyAlive(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readAlreadyAlive(reader: Reader): unknown {
+  reader.allocate(496);
   return restoreError(AlreadyAlive, "AlreadyAlive", { message: reader.string() });
 }
 
@@ -380,6 +390,7 @@ function writeNotAlive(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readNotAlive(reader: Reader): unknown {
+  reader.allocate(496);
   return restoreError(NotAlive, "NotAlive", { message: reader.string() });
 }
 
@@ -402,6 +413,7 @@ function writeNotRegistered(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readNotRegistered(reader: Reader): unknown {
+  reader.allocate(496);
   return restoreError(NotRegistered, "NotRegistered", { message: reader.string() });
 }
 
@@ -661,8 +673,9 @@ function writeStringMap(writer: Writer, value: unknown, key: Key): void {
 
 function readStringMap(reader: Reader): Record<string, unknown> {
   const entries: Record<string, unknown> = {};
+  const keys = new ObjectKeys(reader);
   for (let left = reader.firstItem(); left > 0; left = reader.nextItem(left)) {
-    setEntry(entries, reader.mapKey(), reader.string());
+    setEntry(entries, keys.read(), reader.string());
   }
   return entries;
 }
@@ -704,7 +717,7 @@ function writeWorkerSummaryArray(writer: Writer, value: unknown, key: Key): void
 }
 
 function readWorkerSummaryArray(reader: Reader): unknown[] {
-  let left = reader.firstItem();
+  let left = reader.firstItem(80);
   const items: unknown[] = new Array(left);
   for (let index = 0; left > 0; left = reader.nextItem(left)) {
     items[index++] = readWorkerSummary(reader);
@@ -721,7 +734,7 @@ function writeBytesArray(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readBytesArray(reader: Reader): unknown[] {
-  let left = reader.firstItem();
+  let left = reader.firstItem(200);
   const items: unknown[] = new Array(left);
   for (let index = 0; left > 0; left = reader.nextItem(left)) {
     items[index++] = reader.bytes();
@@ -754,7 +767,7 @@ function writeTopologySummaryArray(writer: Writer, value: unknown, key: Key): vo
 }
 
 function readTopologySummaryArray(reader: Reader): unknown[] {
-  let left = reader.firstItem();
+  let left = reader.firstItem(136);
   const items: unknown[] = new Array(left);
   for (let index = 0; left > 0; left = reader.nextItem(left)) {
     items[index++] = readTopologySummary(reader);
@@ -771,7 +784,7 @@ function writeAssignmentArray(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readAssignmentArray(reader: Reader): unknown[] {
-  let left = reader.firstItem();
+  let left = reader.firstItem(40);
   const items: unknown[] = new Array(left);
   for (let index = 0; left > 0; left = reader.nextItem(left)) {
     items[index++] = readAssignment(reader);
@@ -788,7 +801,7 @@ function writeWorkerReportArray(writer: Writer, value: unknown, key: Key): void 
 }
 
 function readWorkerReportArray(reader: Reader): unknown[] {
-  let left = reader.firstItem();
+  let left = reader.firstItem(80);
   const items: unknown[] = new Array(left);
   for (let index = 0; left > 0; left = reader.nextItem(left)) {
     items[index++] = readWorkerReport(reader);

@@ -75,6 +75,7 @@ function writeWorkerHeartbeat(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readWorkerHeartbeat(reader: Reader): WorkerHeartbeat {
+  reader.allocate(48);
   return { workerId: reader.string(), time: reader.timestamp(), address: reader.string() };
 }
 
@@ -104,6 +105,7 @@ function writeWorkerBirth(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readWorkerBirth(reader: Reader): WorkerBirth {
+  reader.allocate(32);
   return { birth: reader.string() };
 }
 

@@ -56,6 +56,7 @@ function writeRejected(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readRejected(reader: Reader): unknown {
+  reader.allocate(512);
   return restoreError(Rejected, "Rejected", { message: reader.string(), reason: reader.string() });
 }
 
@@ -285,7 +286,7 @@ function writeBytesArray(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readBytesArray(reader: Reader): unknown[] {
-  let left = reader.firstItem();
+  let left = reader.firstItem(200);
   const items: unknown[] = new Array(left);
   for (let index = 0; left > 0; left = reader.nextItem(left)) {
     items[index++] = reader.bytes();

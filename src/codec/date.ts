@@ -1,5 +1,6 @@
 /** Avro's `date`, days since 1970, as ISO 8601 text. */
 import type { Key } from "./describe.js";
+import { joinedStringSize } from "./heap-sizes.js";
 import type { Reader } from "./reader.js";
 import type { Writer } from "./writer.js";
 
@@ -18,7 +19,9 @@ export function writeDate(writer: Writer, value: unknown, key: Key): void {
 }
 
 export function readDate(reader: Reader): string {
-  return formatDate(reader.int());
+  const text = formatDate(reader.int());
+  reader.allocate(joinedStringSize(text.length));
+  return text;
 }
 
 /** Years outside 0 to 9999 have a sign and at least six digits, as in `Date.toISOString`. */

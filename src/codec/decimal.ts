@@ -1,5 +1,6 @@
 /** Avro's `decimal`, a big-endian two's-complement count of units, as text such as "12.50". */
 import type { Key } from "./describe.js";
+import { joinedStringSize } from "./heap-sizes.js";
 import type { Reader } from "./reader.js";
 import type { Writer } from "./writer.js";
 
@@ -42,7 +43,9 @@ export function readDecimal(reader: Reader, { precision, scale, size }: DecimalF
     reader.fail(`a decimal of ${precision} digits takes ${length} bytes`);
   }
   const start = reader.advance(length);
-  return formatDecimal(reader.input.subarray(start, start + length), scale);
+  const text = formatDecimal(reader.input.subarray(start, start + length), scale);
+  reader.allocate(joinedStringSize(text.length));
+  return text;
 }
 
 export function formatDecimal(bytes: Uint8Array, scale: number): string {

@@ -1,4 +1,4 @@
-import { SLOT } from "./heap-sizes.js";
+import { GROWN_SLOT, wideFieldsSize } from "./heap-sizes.js";
 import { defaultLimits, heapFull, tooMuchMemory, type Limits } from "./limits.js";
 
 /** How far the estimate grows between two looks at the real heap. */
@@ -22,7 +22,8 @@ export class HeapMeter {
   /** @internal */
   limits: Limits = defaultLimits;
   /**
-   * The estimate for all that has been read since `open`.
+   * The estimate for all that has been read since `open`. Hot paths add small sizes to it directly,
+   * and leave the check to the next `allocate`.
    * @internal
    */
   decodedBytes = 0;
@@ -36,10 +37,24 @@ export class HeapMeter {
     if ((this.decodedBytes += bytes) > this.#nextCheck) this.#check();
   }
 
+  /** Counts the fields of a record that is so wide that their size depends on the engine. */
+  allocateFields(count: number): void {
+    this.allocate(wideFieldsSize(count));
+  }
+
   /** Counts an optional property that is present. */
   property<T>(value: T): T {
-    this.decodedBytes += SLOT;
+    this.decodedBytes += GROWN_SLOT;
     return value;
+  }
+
+  /**
+   * Counts memory that takes the place of other memory. For a moment, both are needed.
+   * @internal
+   */
+  reallocate(oldBytes: number, newBytes: number): void {
+    this.allocate(newBytes);
+    this.decodedBytes -= oldBytes;
   }
 
   /**
@@ -56,6 +71,15 @@ export class HeapMeter {
     this.decodedBytes = 0;
     const allowance = (this.allowance = this.limits.maxDecodedBytes);
     this.#nextCheck = allowance < CHECK_INTERVAL ? allowance | 0 : CHECK_INTERVAL;
+  }
+
+  /**
+   * Refuses a value now that is sure to take this much more.
+   * @internal
+   */
+  expect(bytes: number): void {
+    const total = this.decodedBytes + bytes;
+    if (total > this.allowance) throw tooMuchMemory(this.limits, total);
   }
 
   /** @internal */

@@ -4,6 +4,7 @@ export { readDate, writeDate } from "./date.js";
 export { readDecimal, writeDecimal } from "./decimal.js";
 export { AvroError, errorFields, restoreError } from "./declared-errors.js";
 export type { Key } from "./describe.js";
+export { addPair, addToMap, addToSet, ObjectKeys } from "./entries.js";
 export { readJson, writeJson } from "./json-text.js";
 export { defineMethod, type CallContext } from "./method.js";
 export { defineProtocol, type Protocol } from "./protocol.js";

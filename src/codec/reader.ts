@@ -73,6 +73,7 @@ export class Reader extends HeapMeter {
   finish(): void {
     const left = this.end - this.position;
     if (left !== 0) this.fail(`${left} ${left === 1 ? "byte is" : "bytes are"} left over`);
+    this.allocate(0);
   }
 
   /**
@@ -114,6 +115,7 @@ export class Reader extends HeapMeter {
     if (magnitude + sign > Number.MAX_SAFE_INTEGER) {
       this.fail("a long is beyond 2^53, where a number is not exact");
     }
+    if (magnitude >= 2 ** 31) this.allocate(heap.BOXED_NUMBER);
     return sign === 1 ? -magnitude - 1 : magnitude;
   }
 
@@ -136,7 +138,7 @@ export class Reader extends HeapMeter {
     const sign = -(low & 1);
     words[LOW] = ((low >>> 1) | (high << 31)) ^ sign;
     words[LOW ^ 1] = (high >>> 1) ^ sign;
-    this.allocate(heap.BIGINT);
+    this.decodedBytes += heap.BIGINT;
     return longs[0]!;
   }
 
@@ -169,7 +171,7 @@ export class Reader extends HeapMeter {
     if ((prefix & 0x81) !== 0 || end > this.end) return this.#anyString();
     this.position = end;
     const text = decodeText(input, position + 1, prefix >> 1) ?? this.fail("a string is not UTF-8");
-    this.allocate(heap.stringSize(text, prefix >> 1));
+    this.decodedBytes += heap.stringSize(text, prefix >> 1);
     return text;
   }
 
@@ -216,13 +218,21 @@ export class Reader extends HeapMeter {
 
   /** A value that takes no bytes. */
   constant<T>(value: T): T {
-    if (typeof value === "object" && value !== null) this.allocate(heap.EMPTY_OBJECT);
+    if (typeof value === "object" && value !== null) {
+      this.allocate(Array.isArray(value) ? heap.EMPTY_ARRAY : heap.EMPTY_OBJECT);
+    }
     return value;
   }
 
-  /** For arrays and maps: `for (let n = firstItem(); n > 0; n = nextItem(n))` visits each item. */
-  firstItem(): number {
+  /**
+   * For arrays and maps: `for (let n = firstItem(); n > 0; n = nextItem(n))` visits each item.
+   * @param itemBytes The least heap that an item takes, by which a long list is refused at once.
+   */
+  firstItem(itemBytes = 0): number {
     const count = this.#startBlock();
+    // Byte arrays that share a slab take less, but by no more than twice their length.
+    if (count >= MIN_VIEW_ITEMS)
+      this.expect(count * (itemBytes + heap.SLOT) - 2 * (this.end - this.position));
     this.#isFirstBlock = count > 0;
     this.allocate(count > 0 ? heap.ARRAY + count * heap.SLOT : heap.EMPTY_ARRAY);
     return count;
@@ -233,6 +243,7 @@ export class Reader extends HeapMeter {
   }
 
   #nextItemSlowly(left: number): number {
+    this.allocate(0);
     if (left > 1) {
       if (left & 1) this.checkHeap();
       return left - 1;

@@ -21,6 +21,7 @@ function writeNewOrder(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readNewOrder(reader: Reader): unknown {
+  reader.allocate(56);
   return { quantity: reader.double(), sku: reader.string() };
 }
 
@@ -50,6 +51,7 @@ function writeOrder(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readOrder(reader: Reader): unknown {
+  reader.allocate(72);
   return {
     id: reader.string(),
     placedAt: reader.timestamp(),

@@ -42,6 +42,7 @@ function writeNoSuchOrder(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readNoSuchOrder(reader: Reader): unknown {
+  reader.allocate(496);
   return restoreError(NoSuchOrder, "NoSuchOrder", { message: reader.string() });
 }
 

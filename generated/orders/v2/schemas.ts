@@ -31,6 +31,7 @@ function writeNewOrder(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readNewOrder(reader: Reader): unknown {
+  reader.allocate(64);
   return { quantity: reader.double(), sku: reader.string(), urgent: reader.boolean() };
 }
 
@@ -67,6 +68,7 @@ function writeOrder(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readOrder(reader: Reader): unknown {
+  reader.allocate(80);
   return {
     id: reader.string(),
     placedAt: reader.timestamp(),

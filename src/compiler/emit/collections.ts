@@ -1,5 +1,7 @@
 /** The functions that write and read arrays, sets and maps. */
-import type { ArrayType, MapType } from "../model/types.js";
+import { EMPTY_MAP, EMPTY_SET } from "../../codec/heap-sizes.js";
+import type { ArrayType, MapType, Type } from "../model/types.js";
+import { allocate, boxSize, leastSize } from "./allocation.js";
 import { block, call, type Code } from "./code.js";
 import type { Bodies, Coders } from "./coders.js";
 import { entryTypes, generic } from "./type-syntax.js";
@@ -23,7 +25,7 @@ export function arrayBodies(type: ArrayType, coders: Coders): Bodies {
       LEAVE,
     ],
     read: [
-      "let left = reader.firstItem();",
+      `let left = reader.firstItem(${leastSize(type.items) || ""});`,
       ["const items: ", shape, ` = new ${coders.scope.global("Array")}(left);`],
       loop("for (let index = 0; left > 0; left = reader.nextItem(left)) ", [
         "items[index++] = ",
@@ -37,13 +39,14 @@ export function arrayBodies(type: ArrayType, coders: Coders): Bodies {
 export function mapBodies(type: MapType, coders: Coders): Bodies {
   const { scope } = coders;
   const values = coders.result(type.values);
-  const entry = ["reader.mapKey()", coders.read(type.values)];
+  const value = coders.read(type.values);
   if (type.view === "map") {
     const writeValue = coders.write(type.values, "item", "name as string");
     const each = "for (const [name, item] of writer.enterMap(value, key)) ";
+    const add = call(scope.runtime("addToMap"), "reader", "entries", "reader.mapKey()", value);
     return {
       write: [loop(each, "writer.mapKey(name)", writeValue), LEAVE],
-      read: readEntries(generic("Map", scope, "string", values), entry),
+      read: readEntries(generic("Map", scope, "string", values), readEach(add, [type.values])),
     };
   }
   const shape = generic("Record", scope, "string", values);
@@ -54,7 +57,8 @@ export function mapBodies(type: MapType, coders: Coders): Bodies {
     write: [loop(each, "writer.mapKey(name)", coders.write(type.values, item, "name")), LEAVE],
     read: [
       ["const entries: ", shape, " = {};"],
-      loop(EACH_ITEM, call(scope.runtime("setEntry"), "entries", ...entry)),
+      `const keys = new ${scope.runtime("ObjectKeys")}(reader);`,
+      readEach(call(scope.runtime("setEntry"), "entries", "keys.read()", value), [type.values]),
       "return entries;",
     ],
   };
@@ -71,8 +75,11 @@ function setBodies({ items }: ArrayType, coders: Coders): Bodies {
       LEAVE,
     ],
     read: [
+      ...allocate(EMPTY_SET),
       ["const items = new ", generic("Set", coders.scope, coders.result(items)), "();"],
-      loop(EACH_ITEM, call("items.add", coders.read(items))),
+      readEach(call(coders.scope.runtime("addToSet"), "reader", "items", coders.read(items)), [
+        items,
+      ]),
       "return items;",
     ],
   };
@@ -81,6 +88,9 @@ function setBodies({ items }: ArrayType, coders: Coders): Bodies {
 function entriesBodies({ items }: ArrayType, coders: Coders): Bodies {
   const parts = entryTypes(items);
   const type = generic("Map", coders.scope, ...parts.map((part) => coders.result(part)));
+  const add = call(coders.scope.runtime("addPair"), "reader", "entries", coders.read(items));
+  // The tuple has counted its numbers, unless it holds nothing else.
+  const uncounted = parts.every((part) => boxSize(part) > 0) ? parts : [];
   return {
     write: [
       "let index = 0;",
@@ -90,16 +100,18 @@ function entriesBodies({ items }: ArrayType, coders: Coders): Bodies {
       ),
       LEAVE,
     ],
-    read: readEntries(type, [["...(", coders.read(items), " as [unknown, unknown])"]]),
+    read: readEntries(type, readEach(add, uncounted)),
   };
 }
 
-function readEntries(type: Code, entry: Code[]): Code[] {
-  return [
-    ["const entries = new ", type, "();"],
-    loop(EACH_ITEM, call("entries.set", ...entry)),
-    "return entries;",
-  ];
+function readEntries(type: Code, fill: Code): Code[] {
+  return [...allocate(EMPTY_MAP), ["const entries = new ", type, "();"], fill, "return entries;"];
+}
+
+/** @param held The types of the values that `add` stores. */
+function readEach(add: Code, held: readonly Type[]): Code {
+  const boxes = held.reduce((sum, type) => sum + boxSize(type), 0);
+  return [EACH_ITEM, block([...allocate(boxes), [add, ";"]])];
 }
 
 function loop(head: string, ...expressions: Code[]): Code {

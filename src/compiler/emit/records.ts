@@ -1,5 +1,6 @@
 /** The functions that write and read records, a line for each field. */
 import type { Field, RecordType, Type } from "../model/types.js";
+import { allocateRecord } from "./allocation.js";
 import { array, call, object, type Code } from "./code.js";
 import type { Bodies, Coders } from "./coders.js";
 import { withDefault } from "./defaults.js";
@@ -15,6 +16,7 @@ interface Reading {
 
 export function recordBodies(type: RecordType, coders: Coders): Bodies {
   const { steps, value } = readRecord(type, coders);
+  steps.unshift(...allocateRecord(type));
   return {
     write: writeRecord(type, coders),
     read: coders.scope.plan.recursive.has(type)
@@ -131,7 +133,7 @@ function readProperty(owner: RecordType, { key, type, presence }: Field, coders:
       ? call(scope.runtime("setEntry"), "record", quote(key), code)
       : [`${access("record", key)} = `, code];
   if (presence !== "optional") return assign(value);
-  return ["if ((field = ", value, ") !== undefined) ", assign("field")];
+  return ["if ((field = ", value, ") !== undefined) ", assign("reader.property(field)")];
 }
 
 function readTuple({ fields }: RecordType, coders: Coders): Code {

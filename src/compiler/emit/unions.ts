@@ -1,6 +1,7 @@
 /** The functions that write and read unions. */
 import type { Guard } from "../model/guards.js";
 import type { Branch, UnionType } from "../model/types.js";
+import { allocate, branchSize } from "./allocation.js";
 import { block, call, object, type Code } from "./code.js";
 import type { Bodies, Coders } from "./coders.js";
 import { guardCondition, passesAll } from "./guards.js";
@@ -49,22 +50,21 @@ function writeBranch({ type, tag }: Branch, coders: Coders): Code {
 
 function readUnion({ branches }: UnionType, coders: Coders): Code[] {
   const index = `reader.index(${branches.length})`;
-  const values = branches.map((branch) => {
+  const bodies = branches.map((branch): Code[] => {
     const { type } = branch;
     const value = type.kind !== "null" ? coders.read(type) : type.view ? "undefined" : "null";
-    return tagged(branch, value, coders.scope);
+    return [...allocate(branchSize(branch)), ["return ", tagged(branch, value, coders.scope), ";"]];
   });
-  const last = values.pop();
+  const last = bodies.pop();
   if (last === undefined) return ['return reader.fail("an empty union has no value");'];
-  if (values.length === 0) return [`${index};`, ["return ", last, ";"]];
-  if (values.length === 1) {
-    return [
-      [`if (${index} === 0) return `, values[0]!, ";"],
-      ["return ", last, ";"],
-    ];
-  }
-  const cases = values.map((value, at) => [`case ${at}: return `, value, ";"]);
-  return [[`switch (${index}) `, block([...cases, ["default: return ", last, ";"]])]];
+  if (bodies.length === 0) return [`${index};`, ...last];
+  if (bodies.length === 1) return [[`if (${index} === 0) `, asStatement(bodies[0]!)], ...last];
+  const cases = bodies.map((body, at) => [`case ${at}: `, asStatement(body)]);
+  return [[`switch (${index}) `, block([...cases, ["default: ", asStatement(last)]])]];
+}
+
+function asStatement(statements: Code[]): Code {
+  return statements.length === 1 ? statements[0]! : block(statements);
 }
 
 function passesOnlyNullish(guard: Guard): boolean {

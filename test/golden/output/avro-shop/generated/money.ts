@@ -43,5 +43,6 @@ function writeMoney(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readMoney(reader: Reader): Money {
+  reader.allocate(40);
   return { amount: readDecimal(reader, { precision: 9, scale: 2 }), currency: reader.string() };
 }

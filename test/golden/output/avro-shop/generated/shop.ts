@@ -7,6 +7,7 @@ import {
   defineProtocol,
   errorFields,
   hasProperties,
+  ObjectKeys,
   setEntry,
   Stub,
   tell,
@@ -126,6 +127,7 @@ function writeCard(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readCard(reader: Reader): Card {
+  reader.allocate(32);
   return { last4: reader.string() };
 }
 
@@ -148,6 +150,7 @@ function writeVoucher(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readVoucher(reader: Reader): Voucher {
+  reader.allocate(32);
   return { code: reader.string() };
 }
 
@@ -184,6 +187,7 @@ function writeOrder(writer: Writer, value: unknown, key: Key): void {
 
 function readOrder(reader: Reader): Order {
   reader.enter();
+  reader.allocate(72);
   return reader.leave({
     id: reader.long(),
     status: readStatus(reader),
@@ -217,6 +221,7 @@ function writeDeclined(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readDeclined(reader: Reader): Declined {
+  reader.allocate(512);
   return new Declined({ message: reader.string(), retries: reader.int() });
 }
 
@@ -301,8 +306,14 @@ function readOptionalCardOrVoucher(reader: Reader):
   | null {
   switch (reader.index(3)) {
     case 0: return null;
-    case 1: return { $type: "shop.Card", ...readCard(reader) };
-    default: return { $type: "shop.Voucher", ...readVoucher(reader) };
+    case 1: {
+      reader.allocate(40);
+      return { $type: "shop.Card", ...readCard(reader) };
+    }
+    default: {
+      reader.allocate(40);
+      return { $type: "shop.Voucher", ...readVoucher(reader) };
+    }
   }
 }
 
@@ -316,8 +327,9 @@ function writeStringMap(writer: Writer, value: unknown, key: Key): void {
 
 function readStringMap(reader: Reader): Record<string, string> {
   const entries: Record<string, string> = {};
+  const keys = new ObjectKeys(reader);
   for (let left = reader.firstItem(); left > 0; left = reader.nextItem(left)) {
-    setEntry(entries, reader.mapKey(), reader.string());
+    setEntry(entries, keys.read(), reader.string());
   }
   return entries;
 }
@@ -331,7 +343,7 @@ function writeOrderArray(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readOrderArray(reader: Reader): Order[] {
-  let left = reader.firstItem();
+  let left = reader.firstItem(200);
   const items: Order[] = new Array(left);
   for (let index = 0; left > 0; left = reader.nextItem(left)) {
     items[index++] = readOrder(reader);

@@ -60,9 +60,10 @@ function writeAccount(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readAccount(reader: Reader): unknown {
+  reader.allocate(48);
   const record: Unchecked = { id: reader.string(), cents: reader.long() };
   let field: unknown;
-  if ((field = readOptionalString(reader)) !== undefined) record.note = field;
+  if ((field = readOptionalString(reader)) !== undefined) record.note = reader.property(field);
   record.owner = readAccount_owner_personOrAccount_owner_firm(reader);
   return record;
 }
@@ -86,6 +87,7 @@ function writeOverdrawn(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readOverdrawn(reader: Reader): unknown {
+  reader.allocate(512);
   return restoreError(Overdrawn, "Overdrawn", { message: reader.string(), short: reader.long() });
 }
 
@@ -130,6 +132,7 @@ function writeAccount_owner_person(writer: Writer, value: unknown, key: Key): vo
 }
 
 function readAccount_owner_person(reader: Reader): unknown {
+  reader.allocate(40);
   return { kind: readAccount_owner_person_kind(reader), name: reader.string() };
 }
 
@@ -174,6 +177,7 @@ function writeAccount_owner_firm(writer: Writer, value: unknown, key: Key): void
 }
 
 function readAccount_owner_firm(reader: Reader): unknown {
+  reader.allocate(40);
   return { kind: readAccount_owner_firm_kind(reader), number: reader.int() };
 }
 

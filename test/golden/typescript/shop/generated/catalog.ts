@@ -38,13 +38,14 @@ function writeProduct(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readProduct(reader: Reader): unknown {
+  reader.allocate(48);
   const record: Unchecked = {
     sku: reader.string(),
     stock: reader.int(),
     state: readProduct_state(reader),
   };
   let field: unknown;
-  if ((field = readOptionalDouble(reader)) !== undefined) record.discount = field;
+  if ((field = readOptionalDouble(reader)) !== undefined) record.discount = reader.property(field);
   return record;
 }
 
@@ -72,6 +73,7 @@ function writeSoldOut(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readSoldOut(reader: Reader): unknown {
+  reader.allocate(528);
   return restoreError(SoldOut, "SoldOut", {
     message: reader.string(),
     name: reader.string(),
@@ -127,7 +129,10 @@ function writeOptionalDouble(writer: Writer, value: unknown, key: Key): void {
 function readOptionalDouble(reader: Reader): unknown {
   switch (reader.index(3)) {
     case 0: return undefined;
-    case 1: return reader.double();
+    case 1: {
+      reader.allocate(16);
+      return reader.double();
+    }
     default: return readProduct_discount_null(reader);
   }
 }

@@ -68,9 +68,10 @@ function writePage_Product(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readPage_Product(reader: Reader): unknown {
+  reader.allocate(32);
   const record: Unchecked = { items: readProductArray(reader) };
   let field: unknown;
-  if ((field = readOptionalString(reader)) !== undefined) record.next = field;
+  if ((field = readOptionalString(reader)) !== undefined) record.next = reader.property(field);
   return record;
 }
 
@@ -115,6 +116,7 @@ function writePayment_card(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readPayment_card(reader: Reader): unknown {
+  reader.allocate(40);
   return { by: readPayment_card_by(reader), last4: reader.string() };
 }
 
@@ -158,6 +160,7 @@ function writePayment_cash(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readPayment_cash(reader: Reader): unknown {
+  reader.allocate(32);
   return { by: readPayment_cash_by(reader) };
 }
 
@@ -181,6 +184,7 @@ function writeShop_list_filter(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readShop_list_filter(reader: Reader): unknown {
+  reader.allocate(32);
   return { prefix: reader.string() };
 }
 
@@ -322,7 +326,7 @@ function writeProductArray(writer: Writer, value: unknown, key: Key): void {
 }
 
 function readProductArray(reader: Reader): unknown[] {
-  let left = reader.firstItem();
+  let left = reader.firstItem(48);
   const items: unknown[] = new Array(left);
   for (let index = 0; left > 0; left = reader.nextItem(left)) {
     items[index++] = ProductCodec.read(reader);
