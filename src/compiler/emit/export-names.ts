@@ -1,9 +1,10 @@
 /** What a module exports. Users' own names come first, then those that are made from them. */
+import { compareText } from "../compare-text.js";
 import type { Diagnostics } from "../diagnostics.js";
 import type { Module, Protocol, TypeAlias } from "../model/modules.js";
 import { fullName, type NamedType } from "../model/types.js";
 import { settle, type Claim } from "./claims.js";
-import { compareText, identifier, isIdentifier, isReserved, LOCAL_NAMES } from "./syntax.js";
+import { identifier, isIdentifier, isReserved, LOCAL_NAMES } from "./syntax.js";
 
 export type Definition = NamedType | TypeAlias | Protocol;
 export type Role = "type" | "Codec" | "Input" | "Protocol" | "Client" | "Handlers";

@@ -1,5 +1,6 @@
 /** Turns the model into TypeScript modules and `.avpr` files. */
 import { stringifyJson } from "../../codec/json.js";
+import { compareText } from "../compare-text.js";
 import type { Diagnostics } from "../diagnostics.js";
 import { protocolJson } from "../model/avro-json.js";
 import type { Module } from "../model/modules.js";
@@ -10,7 +11,7 @@ import type { EmitOptions, OutputFile } from "./options.js";
 import { planOutput, type Plan } from "./plan.js";
 import { protocolView } from "./protocol-view.js";
 import { Scope } from "./scope.js";
-import { compareText, escapeInvisible } from "./syntax.js";
+import { escapeInvisible } from "./syntax.js";
 import { renderModule } from "./templates.js";
 
 export type { EmitOptions, OutputFile };

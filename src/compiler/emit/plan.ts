@@ -1,5 +1,6 @@
 /** What is decided for a whole run, before any module is written. */
 import path from "node:path";
+import { compareText } from "../compare-text.js";
 import type { Diagnostics } from "../diagnostics.js";
 import { postOrder, recursiveTypes, usersAmong } from "../model/graph.js";
 import type { Module } from "../model/modules.js";
@@ -7,7 +8,6 @@ import type { NamedType } from "../model/types.js";
 import { avroName, exportNames, type Definition, type Exports } from "./export-names.js";
 import { modulePaths } from "./files.js";
 import type { EmitOptions } from "./options.js";
-import { compareText } from "./syntax.js";
 
 export interface Plan {
   options: EmitOptions;

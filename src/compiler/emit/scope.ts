@@ -1,6 +1,7 @@
 /** The names in one generated module. Whatever is asked for is imported, and nothing else. */
 import { isDeepStrictEqual } from "node:util";
 import type * as Runtime from "../../codec/index.js";
+import { compareText } from "../compare-text.js";
 import type { Module, TypeAlias } from "../model/modules.js";
 import { isNamed } from "../model/types.js";
 import type { TypeExpression, UserExport } from "../model/user-types.js";
@@ -8,7 +9,7 @@ import { format, object } from "./code.js";
 import type { Definition, Role } from "./export-names.js";
 import { importSpecifier } from "./files.js";
 import type { Plan } from "./plan.js";
-import { compareText, identifier, isReserved, LOCAL_NAMES, propertyName, quote } from "./syntax.js";
+import { identifier, isReserved, LOCAL_NAMES, propertyName, quote } from "./syntax.js";
 
 type Use = "type" | "value";
 type RuntimeType =

@@ -117,8 +117,3 @@ export function docComment({ doc = "", deprecated }: Documented, tags: string[] 
   if (lines.length === 1) return [`/** ${lines[0]} */`];
   return ["/**", ...lines.map((line) => ` * ${line}`.trimEnd()), " */"];
 }
-
-/** By code unit, so that no locale changes the output. */
-export function compareText(a: string, b: string): number {
-  return a < b ? -1 : a > b ? 1 : 0;
-}

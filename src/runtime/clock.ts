@@ -1,1 +1,0 @@
-export { performance } from "./platform.js";
