@@ -12,8 +12,7 @@ const { LogicalProtocol: OlderProtocol } = await (await generateFrom(OLDER_FILES
 const HEAP_MIB = 64;
 
 describe(`a server with a heap of ${HEAP_MIB} MiB`, async () => {
-  const options = { maxDecodedBytes: 0.6 * HEAP_MIB * 2 ** 20 };
-  const child = start("serve", options, [`--max-old-space-size=${HEAP_MIB}`]);
+  const child = start("serve", {}, [`--max-old-space-size=${HEAP_MIB}`]);
   afterAll(() => void child.kill());
   const [address] = await once(child, "message");
   const copies = (kind, count) => new Array(count).fill(listOf(kind, 1)[0]);
@@ -67,4 +66,13 @@ test("the real heap stops code that does not report its records", () => {
   onTestFinished(() => watchHeap(undefined));
   expect(() => codec.decode(ints(100_000, 0))).toThrow(/heap has left \(maxDecodedBytes\)/);
   expect(made).toBeLessThan(7000);
+});
+
+test("a server whose estimate is switched off still refuses what would fill its heap", async () => {
+  const child = start("serve", { maxDecodedBytes: 2 ** 40 }, [`--max-old-space-size=${HEAP_MIB}`]);
+  onTestFinished(() => void child.kill());
+  const stub = service().connect(KindsProtocol, (await once(child, "message"))[0]);
+  const items = (count) => new Array(count).fill(listOf("emptySets", 1)[0]);
+  await expect(stub.emptySets(items(600_000))).rejects.toThrow("the heap has left");
+  await expect.poll(() => stub.emptySets(items(100_000))).toBe(100_000);
 });

@@ -1,5 +1,5 @@
+import { heapBudget } from "../heap.js";
 import { checkNames, settingsFrom, type Optional } from "../options.js";
-import { heapLimit } from "../platform.js";
 import { clientDefaults, type ClientSettings } from "../settings.js";
 import type { Origin } from "../transport/transport.js";
 import type { Timeouts } from "../transport/watchdog.js";
@@ -57,10 +57,6 @@ const defaultSettings: Settings = {
   allowedOrigins: [],
 };
 
-/** V8's limit includes its young generation, and the program needs some heap of its own. */
-const RESERVED_HEAP_BYTES = 0;
-const HEAP_SHARE = 0.65;
-
 /** Elsewhere 0 often means "off". Here it would close every connection, or run no call. */
 const ABOVE_ZERO = [
   "handshakeTimeoutMs",
@@ -75,8 +71,5 @@ export function serviceSettings(options: Optional<Settings>): Settings {
   checkNames(options, Object.keys(defaultSettings), "RpcService");
   const zero = ABOVE_ZERO.find((name) => options[name] === 0);
   if (zero !== undefined) throw new TypeError(`${zero} must be above 0; Infinity sets no limit`);
-  const maxDecodedBytes = Math.floor(
-    ((heapLimit() ?? Infinity) - RESERVED_HEAP_BYTES) * HEAP_SHARE,
-  );
-  return settingsFrom({ ...defaultSettings, maxDecodedBytes }, options);
+  return settingsFrom({ ...defaultSettings, maxDecodedBytes: heapBudget() }, options);
 }
