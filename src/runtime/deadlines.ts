@@ -1,7 +1,5 @@
 import { performance, startTimer, stopTimer, type Timer } from "./platform.js";
 
-export { MAX_TIMER_MS, startTimer } from "./platform.js";
-
 export interface Timed {
   /** On the clock of `performance.now()`. It may move later at any time, but never earlier. */
   readonly expiry: number;

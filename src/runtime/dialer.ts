@@ -21,6 +21,7 @@ import { Introduction } from "./client/introduction.js";
 import { Link } from "./client/link.js";
 import { identityOf, keyOf, Links } from "./client/links.js";
 import { checkNames } from "./options.js";
+import { nextTurn } from "./platform.js";
 import type { Server } from "./server/server.js";
 import { checkHeaders, type HeadersOption } from "./transport/headers.js";
 import { localPipe } from "./transport/local-pipe.js";
@@ -99,8 +100,8 @@ export class Dialer {
     if (this.local.activeLinks.size === 0) return;
     await this.local.flush();
     // One turn for the batch to be written, and one for the pipe to pass it on.
-    await new Promise(setImmediate);
-    await new Promise(setImmediate);
+    await new Promise<void>(nextTurn);
+    await new Promise<void>(nextTurn);
   }
 
   /** Throws a `TypeError` for a location that cannot be dialled with these options. */

@@ -19,10 +19,14 @@ const setTimeout = real(timers, "setTimeout");
 const clearTimeout = real(timers, "clearTimeout");
 const settled = Promise.resolve();
 
-export const { performance } = node?.getBuiltinModule("node:perf_hooks") ?? globalThis;
+export const { performance }: { performance: { now(): number } } =
+  node?.getBuiltinModule("node:perf_hooks") ?? globalThis;
 
 /** In a browser it is a number, which has no `ref` or `unref`. */
-export type Timer = NodeJS.Timeout;
+export interface Timer {
+  ref?(): unknown;
+  unref?(): unknown;
+}
 
 /** A longer timer would fire at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -39,7 +43,7 @@ export function startIdleTimer(callback: () => void, ms: number): Timer {
 }
 
 export function stopTimer(timer: Timer | undefined): void {
-  clearTimeout(timer);
+  clearTimeout(timer as NodeJS.Timeout);
 }
 
 export function nextMicrotask(callback: () => void): void {
@@ -63,11 +67,6 @@ function afterMessage(callback: () => void): void {
   port1.addEventListener("message", () => (port1.close(), callback()));
   port1.start();
   port2.postMessage(0);
-}
-
-/** The most that V8's heap may hold, or `undefined` where the host does not say. */
-export function heapLimit(): number | undefined {
-  return node?.getBuiltinModule("node:v8").getHeapStatistics().heap_size_limit;
 }
 
 /** What every `AsyncLocalStorage` held at one moment, to run code in later. */

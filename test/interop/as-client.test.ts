@@ -33,13 +33,18 @@ withEachPeer(({ peer, implementation }) => {
   if (implementation === "Java") {
     test("a handshake that the server fails gives its text", async () => {
       const { client, address } = await connect();
-      const text = ZooProtocol.text.replace('"int"', '"Missing"');
+      // Our parser takes this name, and Java's does not.
+      const types = [{ type: "fixed", name: "Not-A-Name", size: 1 }];
+      const own = JSON.parse(ZooProtocol.text);
+      const text = JSON.stringify({ ...own, types: [...own.types, ...types] });
       const { name, methods, createStub } = ZooProtocol;
       const stub = client.connect({ name, methods, createStub, text }, address);
       await expect(client.ping(stub).then(() => stub.crash())).rejects.toMatchObject({
         code: "FAILED_PRECONDITION",
         outcome: "not-executed",
-        message: expect.stringMatching(/does not accept our protocol: org\.apache\.avro.*Missing/),
+        message: expect.stringMatching(
+          /does not accept our protocol: org\.apache\.avro.*Not-A-Name/,
+        ),
       });
     });
   }

@@ -3,6 +3,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import express from "express";
 import { RpcEndpoint, RpcService, withOptions } from "rpcgen";
+import { connect } from "rpcgen/web";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { httpLab, listenHttp } from "./http.js";
@@ -185,6 +186,27 @@ describe("a client that somebody else made dial", () => {
     }
     await als.run("bob", () => stub.upload(chunks()));
     expect(await ended.opened).toBe("bob");
+  });
+
+  test("runs the user's fetch in its caller's context, also behind a tell", async () => {
+    const { url } = await httpLab({ note() {}, echo: (text) => text });
+    const seen: string[] = [];
+    const stub = connect(LabProtocol, url, {
+      fetch: (...args) => (seen.push(who()), als.enterWith("fetch"), fetch(...args)),
+    });
+    als.run("alice", () => stub.note(""));
+    await Promise.all(USERS.map((user) => als.run(user, () => stub.echo(""))));
+    expect(seen).toEqual(["alice", ...USERS]);
+  });
+
+  test("asks a resolver and looks up names in nobody's context", async () => {
+    const { port } = await lab({ echo: () => "" });
+    const seen: string[] = [];
+    const resolver = () => (seen.push(who()), [`avro://lab.test:${port}`]);
+    const lookup = () => (seen.push(who()), ["127.0.0.1"]);
+    const stub = service().connect(LabProtocol, resolver, { lookup, resolveEveryMs: 0 });
+    while (seen.length < 10) await als.run("alice", () => stub.echo(""));
+    expect(new Set(seen)).toEqual(new Set(["nobody"]));
   });
 
   test("reports each lost tell in its sender's context", async () => {

@@ -261,6 +261,29 @@ describe("a resolver", () => {
     expect(await stub.echo("")).toBe("2");
   });
 
+  test("that is failing when a token is refused is waited for, up to retryForMs", async () => {
+    const server = service();
+    await server.listen();
+    const leader = await fenced(server, 2n);
+    const failingOnce = () =>
+      vi
+        .fn()
+        .mockResolvedValueOnce([{ ...leader, fencingToken: 1n }])
+        .mockRejectedValue(new Error("down"));
+    const hasty = service({ retryForMs: 50 }).connect(LabProtocol, failingOnce(), NEVER);
+    await expect(hasty.echo("")).rejects.toMatchObject({
+      code: "UNAVAILABLE",
+      outcome: "not-executed",
+      message: expect.stringContaining("down"),
+    });
+
+    const resolver = failingOnce();
+    const answer = service({ retryForMs: 20_000 }).connect(LabProtocol, resolver, NEVER).echo("");
+    await expect.poll(() => resolver.mock.calls.length).toBeGreaterThan(2);
+    resolver.mockResolvedValue([leader]);
+    expect(await answer).toBe("2");
+  });
+
   test("that lists a process which lost the endpoint has calls wait for the next", async () => {
     const [restarted, next] = [await replica("standby"), service()];
     await next.listen();

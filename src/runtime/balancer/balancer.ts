@@ -1,8 +1,16 @@
 import type { ClientCall } from "../client/call.js";
 import type { Connection, Dial } from "../client/connection.js";
 import type { Link } from "../client/link.js";
-import { performance } from "../clock.js";
-import { startTimer } from "../deadlines.js";
+import { backoffMs } from "../client/retry.js";
+import {
+  nextMicrotask,
+  nextTurn,
+  performance,
+  runDetached,
+  startIdleTimer,
+  stopTimer,
+  type Timer,
+} from "../platform.js";
 import type { Failure } from "../rpc-error.js";
 import type { Directory, Place, Survey } from "./directory.js";
 import { Replica, type ReplicaEvents } from "./replica.js";
@@ -38,10 +46,12 @@ export class Balancer implements Connection, ReplicaEvents {
   #absence: Failure | undefined = undefined;
   #surveying: Promise<void> | undefined = undefined;
   #isOutdated = false;
+  /** The resolver answered when it was last asked. */
+  #isConfirmed = false;
   #surveyAt = 0;
   /** When there is next a server to dial, or a survey to make. */
   #dueAt = 0;
-  #timer: ReturnType<typeof setTimeout> | undefined = undefined;
+  #timer: Timer | undefined = undefined;
   #timerAt = Infinity;
 
   constructor(link: Link, setup: BalancerSetup) {
@@ -57,8 +67,8 @@ export class Balancer implements Connection, ReplicaEvents {
       replica.redialAt = 0;
       replica.failure = undefined;
     }
-    const timer = setTimeout(() => this.#useLastSurvey(), SURVEY_WAIT_MS).unref();
-    void this.#resurvey().then(() => clearTimeout(timer));
+    const timer = startIdleTimer(() => this.#useLastSurvey(), SURVEY_WAIT_MS);
+    void this.#resurvey().then(() => stopTimer(timer));
     return this;
   }
 
@@ -158,7 +168,7 @@ export class Balancer implements Connection, ReplicaEvents {
     this.#state = "closed";
     this.#link.onRetired(this);
     for (const connection of this.#connections.keys()) close(connection);
-    queueMicrotask(() => this.#review());
+    nextMicrotask(() => this.#review());
   }
 
   #keepUp(now: number): void {
@@ -182,9 +192,9 @@ export class Balancer implements Connection, ReplicaEvents {
   /** Has the link offer its calls again at that time. */
   #wakeAt(time: number): void {
     if (time >= this.#timerAt) return;
-    clearTimeout(this.#timer);
+    stopTimer(this.#timer);
     this.#timerAt = time;
-    this.#timer = startTimer(this.#wake, time - performance.now()).unref();
+    this.#timer = startIdleTimer(this.#wake, time - performance.now());
   }
 
   readonly #wake = (): void => {
@@ -197,7 +207,7 @@ export class Balancer implements Connection, ReplicaEvents {
   #resurvey(): Promise<void> {
     this.#isOutdated = true;
     this.#surveyAt = Infinity;
-    return (this.#surveying ??= this.#surveyWhileOutdated());
+    return (this.#surveying ??= runDetached(() => this.#surveyWhileOutdated()));
   }
 
   async #surveyWhileOutdated(): Promise<void> {
@@ -214,7 +224,8 @@ export class Balancer implements Connection, ReplicaEvents {
     this.#proceed();
   }
 
-  #apply({ places, failure }: Survey): void {
+  #apply({ places, failure, isCurrent }: Survey): void {
+    this.#isConfirmed = isCurrent;
     this.#absence = failure;
     this.#surveyAt = performance.now() + Math.max(this.#setup.resolveEveryMs, 1);
     const dialTo = (place: Place): Dial => this.#setup.dialTo(place, () => this.#rotation.size > 1);
@@ -232,7 +243,7 @@ export class Balancer implements Connection, ReplicaEvents {
 
   /** Not at once, as a resolver may call it while it is being asked. */
   readonly #onChange = (): void => {
-    setImmediate(() => {
+    nextTurn(() => {
       if (this.#state !== "closed" || this.#connections.size > 0) void this.#resurvey();
       this.#link.redial();
     });
@@ -240,7 +251,14 @@ export class Balancer implements Connection, ReplicaEvents {
 
   /** The token may have been refused because the same address has won a later election. */
   async #retryIfDeposed(call: ClientCall, failure: Failure, replica: Replica): Promise<void> {
+    const end = performance.now() + this.#link.settings.retryForMs;
     await this.#resurvey();
+    // A resolver that fails leaves the old token listed, which does not make it current.
+    for (let count = 1; replica.isListed && !this.#isConfirmed && !call.isSettled; count++) {
+      if (performance.now() >= end) return call.fail(this.#absence!);
+      await new Promise<void>((resume) => startIdleTimer(resume, backoffMs(count)));
+      await this.#resurvey();
+    }
     if (replica.isListed) return call.fail(failure);
     this.#move(call, failure);
     this.#link.onRoom();

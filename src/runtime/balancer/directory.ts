@@ -1,7 +1,7 @@
 import { isIP, isIPv4 } from "node:net";
 import type { Address } from "../address.js";
 import { describeLoss } from "../client/loss.js";
-import { startTimer } from "../deadlines.js";
+import { startIdleTimer, stopTimer } from "../platform.js";
 import { notExecuted, textOf, type Failure } from "../rpc-error.js";
 
 /** A server's address, with the token of its fenced endpoint if it has one. */
@@ -44,6 +44,8 @@ export interface Survey {
   readonly places: Map<string, Place>;
   /** What to tell callers if there are none. */
   readonly failure: Failure;
+  /** False if the resolver failed, so that its last answer stands. */
+  readonly isCurrent: boolean;
 }
 
 export const systemLookup: Lookup = async (hostname) => {
@@ -73,11 +75,13 @@ export class Directory {
     } catch (cause) {
       failures.push(notExecuted("UNAVAILABLE", `${subject} failed: ${textOf(cause)}`, cause));
     }
+    const isCurrent = failures.length === 0;
     await this.#lookUpNames(failures);
     const places = this.listings.flatMap((listing) => this.#placesOf(listing));
     return {
       places: new Map(places.map((place) => [keyOf(place), place])),
       failure: failures[0] ?? notExecuted("UNAVAILABLE", `${subject} knows no server`),
+      isCurrent,
     };
   }
 
@@ -133,11 +137,11 @@ async function within<T>(ms: number, answer: T | Promise<T>): Promise<T> {
   let timer;
   const timeout = new Promise<never>((_, reject) => {
     const giveUp = (): void => reject(new Error(`no answer in ${ms} ms (handshakeTimeoutMs)`));
-    timer = startTimer(giveUp, ms).unref();
+    timer = startIdleTimer(giveUp, ms);
   });
   try {
     return await Promise.race([answer, timeout]);
   } finally {
-    clearTimeout(timer);
+    stopTimer(timer);
   }
 }

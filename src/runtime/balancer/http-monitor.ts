@@ -1,7 +1,7 @@
 import type { ConnectionOwner, ConnectionSetup } from "../client/connection.js";
 import { HttpConnection, type Monitor, type Poster } from "../client/http-connection.js";
 import { describeLoss } from "../client/loss.js";
-import { MAX_TIMER_MS, startTimer } from "../deadlines.js";
+import { startIdleTimer, stopTimer, type Timer } from "../platform.js";
 import type { Failure } from "../rpc-error.js";
 
 const TICKS = 4;
@@ -23,7 +23,7 @@ export class HttpMonitor implements Monitor {
   isDirect = false;
   readonly #setup: MonitorSetup;
   #probing: AbortController | undefined = undefined;
-  #timer: ReturnType<typeof setInterval> | undefined = undefined;
+  #timer: Timer | undefined = undefined;
   #ticks = 0;
   #isStopped = false;
 
@@ -36,9 +36,8 @@ export class HttpMonitor implements Monitor {
   /** An answer is due, and stays due if its call times out. */
   onRequest(): void {
     if (this.#timer !== undefined || this.#isStopped || !this.#setup.hasOthers()) return;
-    const tickMs = Math.min(this.#setup.keepAliveMs / TICKS, MAX_TIMER_MS);
     this.#ticks = 0;
-    this.#timer = setInterval(() => this.#tick(), tickMs).unref();
+    this.#scheduleTick();
   }
 
   onBytes(): void {
@@ -46,14 +45,14 @@ export class HttpMonitor implements Monitor {
   }
 
   onAnswer(isMoreDue: boolean): void {
-    clearInterval(this.#timer);
+    stopTimer(this.#timer);
     this.#timer = undefined;
     if (isMoreDue) this.onRequest();
   }
 
   stop(): void {
     this.#isStopped = true;
-    clearInterval(this.#timer);
+    stopTimer(this.#timer);
     this.#probing?.abort();
   }
 
@@ -62,10 +61,10 @@ export class HttpMonitor implements Monitor {
     const problem = `no handshake within ${handshakeTimeoutMs} ms (handshakeTimeoutMs)`;
     const giveUp = (): void =>
       this.connection.eject(describeLoss(address, false, new Error(problem)));
-    const timer = startTimer(giveUp, handshakeTimeoutMs).unref();
+    const timer = startIdleTimer(giveUp, handshakeTimeoutMs);
     this.isOpening = true;
     await this.#probe();
-    clearTimeout(timer);
+    stopTimer(timer);
     if (this.#isStopped) return;
     this.isOpening = false;
     owner.onReady(this.connection);
@@ -82,7 +81,12 @@ export class HttpMonitor implements Monitor {
     }
   }
 
+  #scheduleTick(): void {
+    this.#timer = startIdleTimer(() => this.#tick(), this.#setup.keepAliveMs / TICKS);
+  }
+
   #tick(): void {
+    this.#scheduleTick();
     if (++this.#ticks === TICKS) void this.#probe();
     if (this.#ticks < 2 * TICKS) return;
     const { address, keepAliveMs } = this.#setup;

@@ -1,7 +1,7 @@
 import type { ClientCall } from "../client/call.js";
 import type { Connection, ConnectionOwner, Dial } from "../client/connection.js";
 import { backoffMs } from "../client/retry.js";
-import { performance } from "../clock.js";
+import { nextMicrotask, performance, runDetached, startIdleTimer } from "../platform.js";
 import { notExecuted, textOf, type Failure } from "../rpc-error.js";
 import type { Place } from "./directory.js";
 
@@ -45,13 +45,13 @@ export class Replica implements ConnectionOwner {
 
   dial(): void {
     try {
-      this.#connections.add((this.connection = this.#dial(this)));
+      this.#connections.add((this.connection = runDetached(() => this.#dial(this))));
       this.#events.onDialled(this.connection, this);
     } catch (cause) {
       // Such as a malformed key. The link is in the middle of sending, so it hears of it later.
       const message = `cannot connect to ${this.place.address.text}: ${textOf(cause)}`;
       this.#fail(notExecuted("INVALID_ARGUMENT", message, cause));
-      queueMicrotask(() => this.#events.onRetired(this));
+      nextMicrotask(() => this.#events.onRetired(this));
     }
   }
 
@@ -73,7 +73,7 @@ export class Replica implements ConnectionOwner {
     this.connection?.drain();
     if (this.place.fencingToken === undefined) return;
     const cutOff = (): void => this.#connections.forEach((connection) => connection.destroy());
-    setTimeout(cutOff, DEPOSED_GRACE_MS).unref();
+    startIdleTimer(cutOff, DEPOSED_GRACE_MS);
   }
 
   onRoom(): void {

@@ -1,5 +1,5 @@
 import type { ClientCall } from "../client/call.js";
-import { performance } from "../clock.js";
+import { performance } from "../platform.js";
 import type { Failure } from "../rpc-error.js";
 import type { Place } from "./directory.js";
 import type { Replica } from "./replica.js";

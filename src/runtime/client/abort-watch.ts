@@ -19,5 +19,7 @@ export function watchSignal(signal: AbortSignal, call: Abortable): void {
 
 export function unwatchSignal(signal: AbortSignal, call: Abortable): void {
   const calls = watchers.get(signal);
-  if (calls?.delete(call) && calls.size === 0) signal.removeEventListener("abort", onAbort);
+  if (!calls?.delete(call) || calls.size > 0) return;
+  signal.removeEventListener("abort", onAbort);
+  watchers.delete(signal);
 }

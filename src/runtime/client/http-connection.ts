@@ -2,7 +2,7 @@ import { defaultLimits, tooLarge } from "../../codec/limits.js";
 import { Reader } from "../../codec/reader.js";
 import { writeBytes } from "../../codec/writer-pool.js";
 import type { Writer } from "../../codec/writer.js";
-import { startTimer } from "../deadlines.js";
+import { copyContext, currentContext, nextMicrotask, startTimer, stopTimer } from "../platform.js";
 import { codecFailure, notExecuted, type Failure } from "../rpc-error.js";
 import { concat } from "../wire/bytes.js";
 import { writeCallEnvelope } from "../wire/envelope.js";
@@ -88,7 +88,9 @@ export class HttpConnection implements Connection {
     call.attempts++;
     if (call.method.kind === "tell") this.#tell = call;
     this.#exchanges.set(call, controller);
-    void this.#attempt(call, controller.signal);
+    // The user's `fetch` runs for this call, whichever call made room for it.
+    const context = copyContext((call.asyncContext ??= currentContext()));
+    void context.runInAsyncScope(() => this.#attempt(call, controller.signal));
   }
 
   abandon(call: ClientCall): void {
@@ -101,7 +103,7 @@ export class HttpConnection implements Connection {
 
   end(): void {
     this.#retire();
-    if (this.#exchanges.size === 0) queueMicrotask(() => this.#close());
+    if (this.#exchanges.size === 0) nextMicrotask(() => this.#close());
   }
 
   destroy(): void {
@@ -138,7 +140,7 @@ export class HttpConnection implements Connection {
         this.#retire(failure);
       }
     }
-    clearTimeout(timer);
+    stopTimer(timer);
     this.#exchanges.delete(call);
     if (this.#tell === call) this.#tell = undefined;
     if (this.#isRetired && this.#exchanges.size === 0) this.#close();

@@ -1,4 +1,4 @@
-import { performance } from "../clock.js";
+import { performance } from "../platform.js";
 import type { Failure } from "../rpc-error.js";
 import { FORGET, sendControl } from "../wire/control.js";
 import { RETRY_HORIZON_MS, ticketToMetadata } from "../wire/once.js";

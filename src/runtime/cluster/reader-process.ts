@@ -1,6 +1,6 @@
 import cluster, { type Worker } from "node:cluster";
 import type { Member } from "../cores/keeper.js";
-import { startTimer } from "../deadlines.js";
+import { startTimer, stopTimer } from "../platform.js";
 import type { Listening } from "../server/listener.js";
 import { closeStrandedConnections } from "./handoffs.js";
 import { PORT_VARIABLE, type Message, type Port } from "./messages.js";
@@ -43,7 +43,7 @@ export class ReaderProcess implements Member {
     if (this.listening === undefined) this.#worker.process.kill("SIGTERM");
     else this.#worker.send(message);
     const timer = startTimer(() => this.kill(), graceMs + EXIT_MS);
-    void this.ended.then(() => clearTimeout(timer));
+    void this.ended.then(() => stopTimer(timer));
   }
 
   kill(reason?: Error): void {

@@ -4,7 +4,7 @@ import { NO_OPTIONS, type CallOptions } from "../client/call-options.js";
 import { createChannel, LinkChannel, type StubChannel } from "../client/channel.js";
 import type { Link } from "../client/link.js";
 import { closeLink } from "../client/links.js";
-import { performance } from "../clock.js";
+import { performance } from "../platform.js";
 import type { Dialer } from "../dialer.js";
 import { chainOf } from "../interceptors.js";
 import { report } from "../report.js";

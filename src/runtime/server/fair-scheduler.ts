@@ -1,4 +1,4 @@
-import { performance } from "../clock.js";
+import { performance } from "../platform.js";
 import { List } from "../list.js";
 import type { Lane, Scheduler } from "./lane.js";
 

@@ -2,7 +2,7 @@
 import { createServer, type AddressInfo, type Server as NetServer, type Socket } from "node:net";
 import type { TlsOptions } from "node:tls";
 import { formatAddress, withoutBrackets } from "../address.js";
-import { MAX_TIMER_MS } from "../deadlines.js";
+import { MAX_TIMER_MS } from "../platform.js";
 import { checkNames } from "../options.js";
 import { report } from "../report.js";
 import { SocketTransport } from "../transport/socket-transport.js";

@@ -1,5 +1,5 @@
 import { AsyncResource } from "node:async_hooks";
-import { startTimer } from "../deadlines.js";
+import { startTimer, stopTimer, type Timer } from "../platform.js";
 import type { HandlerThread } from "./handler-thread.js";
 import type { Job } from "./job.js";
 
@@ -15,7 +15,7 @@ export class AbortWatch {
   readonly #thread: HandlerThread;
   readonly #job: Job;
   readonly #label: string;
-  #timer: NodeJS.Timeout | undefined = undefined;
+  #timer: Timer | undefined = undefined;
   #blockedPeriods = 0;
   #wasWaiting = false;
 
@@ -27,7 +27,7 @@ export class AbortWatch {
   }
 
   stop(): void {
-    clearTimeout(this.#timer);
+    stopTimer(this.#timer);
   }
 
   #beginPeriod(): void {

@@ -2,7 +2,7 @@ import { MessageChannel, Worker, type MessagePort } from "node:worker_threads";
 import type { Limits } from "../../codec/limits.js";
 import type { Protocol } from "../../codec/protocol.js";
 import type { Member } from "../cores/keeper.js";
-import { startTimer } from "../deadlines.js";
+import { startTimer, stopTimer, type Timer } from "../platform.js";
 import { Activity } from "./activity.js";
 import type { Job } from "./job.js";
 import type { Cancel, FromThread, Ready, Setup } from "./messages.js";
@@ -37,7 +37,7 @@ export class HandlerThread implements Member {
   readonly #cancels: MessagePort;
   /** Why it was replaced, if it only finishes its calls. */
   #retirement: Error | undefined = undefined;
-  #killTimer: NodeJS.Timeout | undefined = undefined;
+  #killTimer: Timer | undefined = undefined;
   #hasLoaded = false;
   #lastId = 0;
   #reason: Error | undefined = undefined;
@@ -65,7 +65,7 @@ export class HandlerThread implements Member {
       this.port.once("exit", (code) => {
         resolve((this.#reason ??= new Error(`exit code ${code}`)));
         this.#cancels.close();
-        clearTimeout(this.#killTimer);
+        stopTimer(this.#killTimer);
         for (const job of this.jobs.values()) job.onThreadEnd();
       });
     });

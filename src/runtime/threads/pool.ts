@@ -1,5 +1,6 @@
 import { Keeper } from "../cores/keeper.js";
 import type { IncomingCall, Intercept } from "../interceptors.js";
+import { nextMicrotask } from "../platform.js";
 import { report } from "../report.js";
 import { notExecuted, toError } from "../rpc-error.js";
 import { Context } from "../server/context.js";
@@ -98,7 +99,7 @@ export class Pool implements Crew {
   readonly #dispatchSoon = (): void => {
     if (this.#isDue || this.#readyLanes === 0) return;
     this.#isDue = true;
-    queueMicrotask(() => {
+    nextMicrotask(() => {
       this.#isDue = false;
       this.dispatch();
     });

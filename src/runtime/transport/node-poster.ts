@@ -4,6 +4,7 @@ import type { ConnectionOptions } from "node:tls";
 import type { Address } from "../address.js";
 import type { Exchange, Poster } from "../client/http-connection.js";
 import type { HttpReply } from "../client/http-reply.js";
+import { startIdleTimer, stopTimer } from "../platform.js";
 import {
   CONTENT_TYPE,
   DIRECT_CONNECTION,
@@ -57,8 +58,8 @@ export function nodePoster(address: Address, { headers, tls }: HttpOptions): Pos
       const sendOnceAccepted = (): void => {
         // The user's own headers may have settled how the body goes.
         if (request.headersSent || request.hasHeader("transfer-encoding")) return send();
-        const timer = setTimeout(send, CONTINUE_MS).unref();
-        request.once("continue", send).once("close", () => clearTimeout(timer));
+        const timer = startIdleTimer(send, CONTINUE_MS);
+        request.once("continue", send).once("close", () => stopTimer(timer));
         request.setHeader("content-length", exchange.body.length);
         request.setHeader("expect", "100-continue").flushHeaders();
       };

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import { connect, isIP, type LookupFunction, type Socket, type TcpNetConnectOpts } from "node:net";
 import type { ConnectionOptions, TLSSocket } from "node:tls";
 import type { Address } from "../address.js";
+import { nextTick } from "../platform.js";
 import type { Origin } from "./transport.js";
 import type { Timeouts } from "./watchdog.js";
 
@@ -64,8 +65,8 @@ export function pinnedTo(ips: readonly string[]): {
   const records = ips.map((address) => ({ address, family: isIP(address) }));
   // With `family` or `localAddress`, Node asks for one address only.
   const lookup: LookupFunction = (_name, { all }, done) => {
-    if (all) process.nextTick(done, null, records);
-    else process.nextTick(done, null, ips[0], records[0]!.family);
+    if (all) nextTick(() => done(null, records));
+    else nextTick(() => done(null, ips[0]!, records[0]!.family));
   };
   return { lookup, autoSelectFamily: true };
 }

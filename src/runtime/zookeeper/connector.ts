@@ -1,5 +1,5 @@
 import { backoffMs } from "../client/retry.js";
-import { performance } from "../clock.js";
+import { performance } from "../platform.js";
 import { Waiters, waitUntil } from "../waiting.js";
 import * as zk from "./client.js";
 import type { Hosts } from "./hosts.js";

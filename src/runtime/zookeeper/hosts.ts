@@ -1,7 +1,7 @@
 /** ZooKeeper's connect string, and the addresses behind it. */
 import dns from "node:dns";
 import { isIP, isIPv6 } from "node:net";
-import { performance } from "../clock.js";
+import { performance } from "../platform.js";
 import { waitUntil } from "../waiting.js";
 
 const HOST = /^(?:\[([\da-f:.]+)\]|([\w.-]+)):(\d{1,5})$/i;

@@ -1,5 +1,5 @@
 /** `rpcgen/zookeeper`: discovery and leader election. Only `connectZooKeeper` needs the package. */
-import { MAX_TIMER_MS } from "../deadlines.js";
+import { MAX_TIMER_MS } from "../platform.js";
 import { settingsFrom, type Optional } from "../options.js";
 import { report } from "../report.js";
 import { clientDefaults } from "../settings.js";

@@ -1,5 +1,5 @@
-import { performance } from "../clock.js";
-import { startTimer } from "../deadlines.js";
+import { performance } from "../platform.js";
+import { startTimer, stopTimer, type Timer } from "../platform.js";
 
 /** As in ZooKeeper's own clients. The rest of the timeout is the margin before another may lead. */
 const LEASE_SHARE = 2 / 3;
@@ -28,7 +28,7 @@ export class Lease {
   #beats: readonly [Moment, Moment];
   #end = Infinity;
   #wallEnd = Infinity;
-  #timer: ReturnType<typeof setTimeout> | undefined = undefined;
+  #timer: Timer | undefined = undefined;
 
   /** @param askedAt No later than the server began the session's timeout. */
   constructor(timeoutMs: number, askedAt: Moment, onLapse: () => void) {
@@ -53,7 +53,7 @@ export class Lease {
   }
 
   end(): void {
-    clearTimeout(this.#timer);
+    stopTimer(this.#timer);
     this.#end = -Infinity;
   }
 
@@ -68,7 +68,7 @@ export class Lease {
       Math.min(beat[clock] + this.#timeoutMs * LEASE_SHARE, counted[clock] + this.#timeoutMs);
     this.#end = endBy("steady");
     this.#wallEnd = endBy("wall");
-    clearTimeout(this.#timer);
+    stopTimer(this.#timer);
     this.#timer = startTimer(this.#onLapse, this.#end - performance.now());
   }
 }

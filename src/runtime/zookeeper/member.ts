@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { performance } from "../clock.js";
+import { performance } from "../platform.js";
 import type { CloseOptions } from "../rpc-service.js";
 import { Waiters, waitUntil } from "../waiting.js";
 import { SessionLost, type Session, type Store } from "./store.js";

@@ -1,4 +1,4 @@
-import { performance } from "../clock.js";
+import { performance } from "../platform.js";
 import { waitUntil } from "../waiting.js";
 import * as zk from "./client.js";
 

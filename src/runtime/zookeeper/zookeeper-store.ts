@@ -1,4 +1,4 @@
-import { performance } from "../clock.js";
+import { performance } from "../platform.js";
 import { notExecuted, textOf, toError } from "../rpc-error.js";
 import { waitUntil } from "../waiting.js";
 import { Connector } from "./connector.js";

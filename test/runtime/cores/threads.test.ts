@@ -153,10 +153,7 @@ describe("while every thread is busy", () => {
     expect((await failure(stub.echo("a"))).message).toContain("maxQueueWaitMs");
   });
 
-  test.each([
-    [true, (place) => expect(place).toBeLessThan(3)],
-    [false, (place) => expect(place).toBe(50)],
-  ])("with fairQueue %s, a light caller has its turn", async (fairQueue, check) => {
+  test.each([true, false])("with fairQueue %s, a light caller has its turn", async (fairQueue) => {
     const { stub, another, server, cells } = await threadedLab({}, { fairQueue });
     stub.note("hold");
     await cells.reach("held", 1);
@@ -165,7 +162,7 @@ describe("while every thread is busy", () => {
     const light = another().echo("order");
     await queued(server, 51);
     cells.set("release");
-    check(Number(await light));
+    expect(Number(await light)).toBeLessThan(3);
     await Promise.all(heavy);
   });
 
