@@ -16,9 +16,9 @@ const project = (name, options) => ({ extends: true, test: { name, ...options } 
 export default defineConfig({
   resolve: {
     alias: [
-      { find: /^rpcgen$/, replacement: source("runtime/index") },
-      { find: /^rpcgen\/web$/, replacement: source("runtime/web") },
-      { find: /^rpcgen\/(cluster|threads|zookeeper)$/, replacement: source("runtime/$1/index") },
+      { find: /^rpcgen$/, replacement: source("service/index") },
+      { find: /^rpcgen\/web$/, replacement: source("service/web") },
+      { find: /^rpcgen\/(cluster|threads|zookeeper)$/, replacement: source("addons/$1/index") },
       { find: /^rpcgen\/codec$/, replacement: source("codec/index") },
       { find: /^rpcgen\/compiler$/, replacement: source("compiler/index") },
     ],

@@ -7,11 +7,11 @@ export const pingCommand: CommandModule<object, RemoteArguments> = {
   builder: (yargs) =>
     remoteOptions(yargs).example("$0 ping avro://127.0.0.1:4000 --timeout 2s", ""),
   async handler(argv) {
-    const { needsEndpoint, withServer } = await import("./remote/server.js");
+    const { SeveralEndpoints, withServer } = await import("./remote/server.js");
     await withServer(argv, async (server) => {
       const start = performance.now();
       await server.ping().catch((error: unknown) => {
-        if (!needsEndpoint(error)) throw error;
+        if (!(error instanceof SeveralEndpoints)) throw error;
       });
       console.log(`${argv.address} answered in ${Math.ceil(performance.now() - start)} ms`);
     });

@@ -57,7 +57,7 @@ export function tooManyItems(limits: Limits, count: number): LimitError {
 }
 
 export function tooMuchMemory({ maxDecodedBytes }: Limits, bytes: number): LimitError {
-  const room = bytes > maxDecodedBytes ? "the limit" : "other calls have left of the limit";
+  const room = bytes > maxDecodedBytes ? "the limit" : "its caller has left of the limit";
   return new LimitError(
     `takes more memory than ${room} of ${maxDecodedBytes} bytes (maxDecodedBytes)`,
   );

@@ -88,3 +88,19 @@ export function defineMethod<Handlers>(definition: MethodDefinition<Handlers>): 
     upload: definition.upload,
   };
 }
+
+/** A method that is in no protocol, and has no parameters, result or handler. */
+export function emptyMethod(name: string, retry?: "idempotent"): Method {
+  const codec = { writeRequest: nothing, readRequest: () => [], invoke: nothing };
+  return defineMethod({ index: -1, name, kind: "ask", ...(retry && { retry }), ...codec });
+}
+
+/** The index of the most derived class that the method declares and `error` is an instance of. */
+export function findDeclared({ errors }: Method, error: unknown): number {
+  if (typeof error !== "object") return -1;
+  for (let link: unknown = error; link !== null; link = Object.getPrototypeOf(link)) {
+    const index = errors.findIndex(({ type }) => type.prototype === link);
+    if (index >= 0) return index;
+  }
+  return -1;
+}

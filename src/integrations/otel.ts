@@ -2,9 +2,9 @@
 import { context, metrics, propagation, ROOT_CONTEXT, trace } from "@opentelemetry/api";
 import { SpanKind, SpanStatusCode } from "@opentelemetry/api";
 import type { Attributes, Context, Histogram, MeterProvider, Span } from "@opentelemetry/api";
-import { parseAddress } from "../runtime/address.js";
-import type { IncomingCall, Interceptor, OutgoingCall } from "../runtime/interceptors.js";
-import { type Code, isDeliberate, RpcError, textOf } from "../runtime/rpc-error.js";
+import { parseAddress } from "../transports/address.js";
+import type { IncomingCall, Interceptor, OutgoingCall } from "../service/interceptors/interceptor.js";
+import { type Code, isDeliberate, RpcError, textOf } from "../runtime/base/errors.js";
 import { isSource, type Source } from "../runtime/streams/pump.js";
 
 type Side = "client" | "server";

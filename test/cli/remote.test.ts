@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { BankProtocol } from "../../generated/bank.js";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { Overdrawn } from "../../idl/bank.js";
-import { gate, lab, service } from "../runtime/services.js";
+import { gate, lab, service } from "../support/services.js";
 import { cli } from "./project.js";
 
 function run(args: string[], input = "") {

@@ -52,5 +52,7 @@ test("the example's unit tests pass", async () => {
 
 test("version 2 breaks nothing", async () => {
   const command = "dist/cli/main.js breaking idl/orders/v2 --against idl/orders/v1";
-  expect((await node(...command.split(" "))).stdout).toBe("no breaking changes, no warnings\n");
+  const { stdout, stderr } = await node(...command.split(" "));
+  expect(stdout).toBe("no breaking changes, 1 warning\n");
+  expect(stderr).toContain('both versions take types from the package "zod"');
 });

@@ -1,7 +1,7 @@
 /** Conversations that start out sound, and are then damaged at one level or several. */
 import { BankProtocol } from "../../generated/bank.js";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { call, frame, handshake, hex, long, md5, PING, string } from "../runtime/raw-peer.js";
+import { call, frame, handshake, hex, long, md5, PING, string } from "../support/raw-peer.js";
 import type { Random } from "../support/random-values.js";
 
 const EDGES = [

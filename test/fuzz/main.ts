@@ -10,7 +10,7 @@ import { RpcError, RpcService } from "rpcgen";
 import { BankProtocol } from "../../generated/bank.js";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { Rejected } from "../../idl/testing/lab.js";
-import { RawPeer } from "../runtime/raw-peer.js";
+import { RawPeer } from "../support/raw-peer.js";
 import { Random } from "../support/random-values.js";
 import { clientInput, serverInput } from "./inputs.js";
 

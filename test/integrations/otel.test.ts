@@ -8,7 +8,7 @@ import { beforeEach, expect, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { Rejected } from "../../idl/testing/lab.js";
 import { openTelemetry } from "../../src/integrations/otel.js";
-import { gate, lab, service } from "../runtime/services.js";
+import { gate, lab, service } from "../support/services.js";
 
 class Reader extends MetricReader {
   async onForceFlush() {}

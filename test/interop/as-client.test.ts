@@ -1,7 +1,7 @@
 import { RpcError, withOptions } from "rpcgen";
 import { expect, test } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { service } from "../runtime/services.js";
+import { service } from "../support/services.js";
 import { withEachPeer } from "./peers/pairings.js";
 import {
   EVERYTHING,

@@ -1,8 +1,8 @@
 import { RpcError } from "rpcgen";
 import { expect, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { listenHttp } from "../runtime/http.js";
-import { gate, service } from "../runtime/services.js";
+import { listenHttp } from "../support/http.js";
+import { gate, service } from "../support/services.js";
 import { withEachPeer } from "./peers/pairings.js";
 import {
   callerOf,

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { inCorpus } from "../corpus/corpus.js";
-import { service } from "../runtime/services.js";
+import { service } from "../support/services.js";
 import { generateFrom } from "../support/generate.js";
 import { javaArguments, run } from "./tools.js";
 

@@ -4,9 +4,9 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { httpLab, listenHttp } from "../runtime/http.js";
-import { fate, never } from "../runtime/observe.js";
-import { service } from "../runtime/services.js";
+import { httpLab, listenHttp } from "../support/http.js";
+import { fate, never } from "../support/observe.js";
+import { service } from "../support/services.js";
 import { scratchFolder } from "../support/scratch.js";
 import { SCRATCH } from "./tools.js";
 

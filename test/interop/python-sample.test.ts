@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import { bankHandlers } from "../../examples/bank/handlers.js";
 import { BankProtocol } from "../../generated/bank.js";
 import { samplesOf } from "../docs/pages.js";
-import { listenHttp } from "../runtime/http.js";
-import { service } from "../runtime/services.js";
+import { listenHttp } from "../support/http.js";
+import { service } from "../support/services.js";
 import { pythonPackages, run } from "./tools.js";
 
 test("the manual's Python sample calls a TypeScript gateway", async () => {

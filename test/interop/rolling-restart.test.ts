@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
 import { root } from "../cli/project.js";
-import { service } from "../runtime/services.js";
+import { service } from "../support/services.js";
 import { generateFrom } from "../support/generate.js";
 
 const GREETER = `protocol Greeter {

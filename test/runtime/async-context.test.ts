@@ -6,10 +6,10 @@ import { RpcEndpoint, RpcService, withOptions } from "rpcgen";
 import { connect } from "rpcgen/web";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { httpLab, listenHttp } from "./http.js";
-import { collect, never, whenAborted } from "./observe.js";
-import { relayedLab } from "./relay.js";
-import { gate, lab, service } from "./services.js";
+import { httpLab, listenHttp } from "../support/http.js";
+import { collect, never, whenAborted } from "../support/observe.js";
+import { relayedLab } from "../support/relay.js";
+import { gate, lab, service } from "../support/services.js";
 
 const als = new AsyncLocalStorage<string>();
 const who = () => als.getStore() ?? "nobody";

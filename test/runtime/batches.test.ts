@@ -5,12 +5,11 @@ import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { defaultLimits } from "../../src/codec/limits.js";
 import { takeBuffer } from "../../src/codec/spare-buffer.js";
 import { acquireWriter } from "../../src/codec/writer-pool.js";
-import { serviceSettings } from "../../src/runtime/server/settings.js";
-import { localPipe } from "../../src/runtime/transport/local-pipe.js";
-import { SocketTransport } from "../../src/runtime/transport/socket-transport.js";
-import { collect } from "./observe.js";
-import { relayedLab } from "./relay.js";
-import { gate, lab } from "./services.js";
+import { Outbox } from "../../src/runtime/wire/outbox.js";
+import { memoryPipes } from "../../src/transports/memory.js";
+import { collect } from "../support/observe.js";
+import { relayedLab } from "../support/relay.js";
+import { gate, lab } from "../support/services.js";
 
 const KIB = 2 ** 10;
 const MIB = 2 ** 20;
@@ -66,18 +65,18 @@ test("a reply stays whole while a slow caller has yet to take it", async () => {
   expect(hashOf(await answer)).toBe(hashOf(data));
 });
 
-test("bytes stay whole while they wait at the far end of a local pipe", async () => {
-  const [near, far] = localPipe();
-  const transport = new SocketTransport(near, serviceSettings({}));
-  const events = { onPressure() {}, onClose() {} };
-  transport.start(events);
-  onTestFinished(() => transport.destroy());
+test("bytes stay whole once the far end of a local pipe has them", async () => {
+  const [near, far] = memoryPipes();
+  const arrived = gate<Uint8Array>();
+  far.start({ onData: arrived.open, onProgress() {} });
+  const outbox = new Outbox(defaultLimits, (batch) => near.write(batch));
   const data = bytesOf(MIB, "mine");
-  transport.outbox.begin(1).putRaw(data);
-  transport.outbox.commit();
-  await expect.poll(() => transport.backlog).toBe(0);
+  outbox.begin(1).putRaw(data);
+  outbox.commit();
+  const chunk = await arrived.opened;
+  await new Promise(setImmediate);
   spoilFreeMemory();
-  expect(hashOf(far.read(far.readableLength).subarray(-MIB))).toBe(hashOf(data));
+  expect(hashOf(chunk.subarray(-MIB))).toBe(hashOf(data));
 });
 
 test("a borrowed buffer goes back to the pool once the call is over", async () => {

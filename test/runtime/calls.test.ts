@@ -4,10 +4,10 @@ import { RpcError, withOptions } from "rpcgen";
 import { describe, expect, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { Rejected } from "../../idl/testing/lab.js";
-import { foreignLab } from "./avsc-lab.js";
-import { collect, eventually, fate, never, whenAborted } from "./observe.js";
-import { listenRaw, relayedLab } from "./relay.js";
-import { gate, lab, service } from "./services.js";
+import { foreignLab } from "../support/avsc-lab.js";
+import { collect, eventually, fate, never, whenAborted } from "../support/observe.js";
+import { listenRaw, relayedLab } from "../support/relay.js";
+import { gate, lab, service } from "../support/services.js";
 
 const echo = (text) => text;
 

@@ -6,10 +6,10 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { withOptions } from "rpcgen";
 import { describe, expect, test, vi } from "vitest";
-import { foreignLab } from "./avsc-lab.js";
-import { eventually, fate, never } from "./observe.js";
-import { relayedLab } from "./relay.js";
-import { gate, lab } from "./services.js";
+import { foreignLab } from "../support/avsc-lab.js";
+import { eventually, fate, never } from "../support/observe.js";
+import { relayedLab } from "../support/relay.js";
+import { gate, lab } from "../support/services.js";
 
 const echo = (text) => text;
 

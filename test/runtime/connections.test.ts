@@ -14,9 +14,9 @@ import {
   RawPeer,
   readReply,
   string,
-} from "./raw-peer.js";
-import { rawServer } from "./raw-server.js";
-import { gate, lab, service } from "./services.js";
+} from "../support/raw-peer.js";
+import { rawServer } from "../support/raw-server.js";
+import { gate, lab, service } from "../support/services.js";
 
 const TEXT = LabProtocol.text;
 const RPCGEN = { meta: { "rpcgen.features": "7" } };

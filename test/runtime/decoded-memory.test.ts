@@ -6,7 +6,7 @@ import { ints } from "../resolution/support.js";
 import { generateFrom } from "../support/generate.js";
 import { listOf, OLDER_FILES } from "./decoded-memory/kinds.js";
 import { KindsProtocol, start } from "./decoded-memory/project.js";
-import { service } from "./services.js";
+import { service } from "../support/services.js";
 
 const { LogicalProtocol: OlderProtocol } = await (await generateFrom(OLDER_FILES)).load("logical");
 const HEAP_MIB = 64;

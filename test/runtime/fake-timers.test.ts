@@ -2,9 +2,9 @@
 import { RpcEndpoint, withOptions } from "rpcgen";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { httpLab } from "./http.js";
-import { collect, fate, never } from "./observe.js";
-import { lab, service } from "./services.js";
+import { httpLab } from "../support/http.js";
+import { collect, fate, never } from "../support/observe.js";
+import { lab, service } from "../support/services.js";
 
 const handlers = { echo: (text) => text, read: never, chat: (lines) => lines };
 

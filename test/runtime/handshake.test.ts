@@ -2,9 +2,18 @@ import { RpcEndpoint } from "rpcgen";
 import { describe, expect, test } from "vitest";
 import { BankProtocol } from "../../generated/bank.js";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { call, frame, handshake, hex, md5, RawPeer, readReply, string } from "./raw-peer.js";
-import { rawServer } from "./raw-server.js";
-import { gate, lab, service } from "./services.js";
+import {
+  call,
+  frame,
+  handshake,
+  hex,
+  md5,
+  RawPeer,
+  readReply,
+  string,
+} from "../support/raw-peer.js";
+import { rawServer } from "../support/raw-server.js";
+import { gate, lab, service } from "../support/services.js";
 
 const OWN = LabProtocol.text;
 const FOREIGN = JSON.stringify(JSON.parse(OWN), null, 1);

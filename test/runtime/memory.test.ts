@@ -4,9 +4,9 @@ import { runInNewContext } from "node:vm";
 import { withOptions } from "rpcgen";
 import { describe, expect, test } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { fate, never } from "./observe.js";
-import { call, frame, PING, RawPeer, string } from "./raw-peer.js";
-import { gate, lab, service } from "./services.js";
+import { fate, never } from "../support/observe.js";
+import { call, frame, PING, RawPeer, string } from "../support/raw-peer.js";
+import { gate, lab, service } from "../support/services.js";
 
 setFlagsFromString("--expose-gc");
 const collectGarbage = runInNewContext("gc");

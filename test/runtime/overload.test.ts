@@ -1,8 +1,8 @@
 import { withOptions } from "rpcgen";
 import { describe, expect, test } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { call, frame, RawPeer, string } from "./raw-peer.js";
-import { gate, lab, service } from "./services.js";
+import { call, frame, RawPeer, string } from "../support/raw-peer.js";
+import { gate, lab, service } from "../support/services.js";
 
 const refused = (option: string) => ({
   code: "RESOURCE_EXHAUSTED",

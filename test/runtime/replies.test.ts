@@ -4,8 +4,8 @@ import { describe, expect, test } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { Rejected } from "../../idl/testing/lab.js";
 import { generateIdl } from "../support/generate.js";
-import { call, frame, handshake, hex, RawPeer, readReply, string } from "./raw-peer.js";
-import { lab, service } from "./services.js";
+import { call, frame, handshake, hex, RawPeer, readReply, string } from "../support/raw-peer.js";
+import { lab, service } from "../support/services.js";
 
 const failureOf = (promise: Promise<unknown>) => promise.then(expect.unreachable, (error) => error);
 const throwing = (thrown: unknown) => () => {

@@ -3,10 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { RpcEndpoint, withOptions } from "rpcgen";
 import { describe, expect, test } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { httpLab } from "./http.js";
-import { collect, fate, never, plateau } from "./observe.js";
-import { call, frame, RawPeer, string } from "./raw-peer.js";
-import { gate, lab, service } from "./services.js";
+import { httpLab } from "../support/http.js";
+import { collect, fate, never, plateau } from "../support/observe.js";
+import { call, frame, RawPeer, string } from "../support/raw-peer.js";
+import { gate, lab, service } from "../support/services.js";
 
 const KiB = 1024;
 const MiB = 2 ** 20;

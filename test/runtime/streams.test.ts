@@ -3,10 +3,10 @@ import { withOptions } from "rpcgen";
 import { describe, expect, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { Rejected } from "../../idl/testing/lab.js";
-import { foreignCaller, foreignLab } from "./avsc-lab.js";
-import { collect, eventually, fate, never, plateau, whenAborted } from "./observe.js";
-import { relayedLab, vacantAddress } from "./relay.js";
-import { gate, lab, service } from "./services.js";
+import { foreignCaller, foreignLab } from "../support/avsc-lab.js";
+import { collect, eventually, fate, never, plateau, whenAborted } from "../support/observe.js";
+import { relayedLab, vacantAddress } from "../support/relay.js";
+import { gate, lab, service } from "../support/services.js";
 
 const KIB = new Uint8Array(1024);
 /** 512 KiB of credit, at 1,026 bytes and an overhead of 128 for each item. */

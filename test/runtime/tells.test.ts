@@ -1,10 +1,10 @@
 import { withOptions } from "rpcgen";
 import { describe, expect, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { foreignLab } from "./avsc-lab.js";
-import { collect, eventually, fate, never, plateau, whenAborted } from "./observe.js";
-import { relayedLab, vacantAddress } from "./relay.js";
-import { gate, lab, service } from "./services.js";
+import { foreignLab } from "../support/avsc-lab.js";
+import { collect, eventually, fate, never, plateau, whenAborted } from "../support/observe.js";
+import { relayedLab, vacantAddress } from "../support/relay.js";
+import { gate, lab, service } from "../support/services.js";
 
 const WINDOW_CALLS = 16_384;
 const echo = (text) => text;

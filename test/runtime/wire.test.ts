@@ -4,7 +4,7 @@ import { withOptions } from "rpcgen";
 import { describe, expect, test } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { FrameParser } from "../../src/runtime/wire/frame-parser.js";
-import { md5 as ownMd5 } from "../../src/runtime/wire/md5.js";
+import { md5 as ownMd5 } from "../../src/codec/md5.js";
 import { generateFrom } from "../support/generate.js";
 import {
   call,
@@ -17,9 +17,9 @@ import {
   RawPeer,
   readHandshake,
   string,
-} from "./raw-peer.js";
-import { rawServer } from "./raw-server.js";
-import { gate, lab, service } from "./services.js";
+} from "../support/raw-peer.js";
+import { rawServer } from "../support/raw-server.js";
+import { gate, lab, service } from "../support/services.js";
 
 const project = await generateFrom({
   "demo.avdl": `@namespace("demo") protocol Demo {

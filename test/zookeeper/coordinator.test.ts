@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import { connectZooKeeper } from "rpcgen/zookeeper";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { conformance, contend, follow } from "../coordinator/conformance.js";
-import { vacantAddress } from "../runtime/relay.js";
-import { doorTo, replica, spread } from "../runtime/replicas.js";
-import { gate, service } from "../runtime/services.js";
+import { conformance, contend, follow } from "../addons/coordinator/conformance.js";
+import { vacantAddress } from "../support/relay.js";
+import { doorTo, replica, spread } from "../support/replicas.js";
+import { gate, service } from "../support/services.js";
 import { startZooKeeper } from "./zookeeper.js";
 
 let zooKeeper;

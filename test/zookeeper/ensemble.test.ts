@@ -6,8 +6,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { connectZooKeeper } from "rpcgen/zookeeper";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { contend, follow } from "../coordinator/conformance.js";
-import { listenRaw } from "../runtime/relay.js";
+import { contend, follow } from "../addons/coordinator/conformance.js";
+import { listenRaw } from "../support/relay.js";
 import { createEnsemble } from "./ensemble.js";
 
 const NO_NODE = -101;
@@ -142,7 +142,7 @@ test("a beat that a follower never reported does not stretch the term of a leade
   const timeoutMs = 9000;
   const { leader, followers } = await ensemble.roles();
   const [ledger, way] = [new Ledger(), await tap(followers[0])];
-  const script = fileURLToPath(new URL("../coordinator/contender-process.ts", import.meta.url));
+  const script = fileURLToPath(new URL("../addons/coordinator/contender-process.ts", import.meta.url));
   const options = { execArgv: ["--import", "tsx"], serialization: "advanced" } as const;
   const child = fork(script, [way.hosts, ledger.name, `${timeoutMs}`], options);
   onTestFinished(() => void child.kill("SIGKILL"));

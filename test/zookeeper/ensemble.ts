@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
-import { vacantAddress } from "../runtime/relay.js";
+import { vacantAddress } from "../support/relay.js";
 import { createZooKeeper } from "./zookeeper.js";
 
 const IDS = [1, 2, 3];

@@ -6,8 +6,8 @@ import { fileURLToPath } from "node:url";
 import { connectZooKeeper } from "rpcgen/zookeeper";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { follow } from "../coordinator/conformance.js";
-import { service } from "../runtime/services.js";
+import { follow } from "../addons/coordinator/conformance.js";
+import { service } from "../support/services.js";
 import { startZooKeeper } from "./zookeeper.js";
 
 const SESSION_MS = 3000;
@@ -21,7 +21,7 @@ afterAll(() => zooKeeper?.remove());
 async function cluster(size: number) {
   const name = randomUUID();
   const events = [];
-  const script = fileURLToPath(new URL("../coordinator/contender-process.ts", import.meta.url));
+  const script = fileURLToPath(new URL("../addons/coordinator/contender-process.ts", import.meta.url));
   const options = { execArgv: ["--import", "tsx"], serialization: "advanced" } as const;
   const children = Array.from({ length: size }, () =>
     fork(script, [zooKeeper.hosts, name, `${SESSION_MS}`], options),

@@ -6,8 +6,8 @@ import { connect, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connectZooKeeper } from "rpcgen/zookeeper";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { contend, follow } from "../coordinator/conformance.js";
-import { doorTo } from "../runtime/replicas.js";
+import { contend, follow } from "../addons/coordinator/conformance.js";
+import { doorTo } from "../support/replicas.js";
 import { startZooKeeper } from "./zookeeper.js";
 
 const ZooKeeper = createRequire(import.meta.url)("zookeeper");

@@ -3,7 +3,7 @@ import { connectZooKeeper } from "rpcgen/zookeeper";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { NimbusProtocol } from "../../generated/storm/nimbus.js";
 import { Cluster, nimbusWith, ROOT } from "../examples/storm/cluster.js";
-import { service } from "../runtime/services.js";
+import { service } from "../support/services.js";
 import { startZooKeeper } from "./zookeeper.js";
 
 let zooKeeper;

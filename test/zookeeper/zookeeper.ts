@@ -7,7 +7,7 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { vacantAddress } from "../runtime/relay.js";
+import { vacantAddress } from "../support/relay.js";
 
 const CLASSPATH = process.env.ZOOKEEPER_CLASSPATH ?? "/usr/share/java/zookeeper.jar";
 const MAIN = "org.apache.zookeeper.server.quorum.QuorumPeerMain";

@@ -3,9 +3,9 @@ import type { Protocol } from "../../codec/protocol.js";
 import { parseProtocol, type ParsedProtocol } from "../../codec/resolution/index.js";
 import { parseSchemaText } from "../../codec/resolution/schema-text.js";
 import type { Stub } from "../../codec/stub.js";
-import type { ConnectOptions } from "../../runtime/dialer.js";
-import { RpcError, RpcService, withOptions } from "../../runtime/index.js";
-import { textOf } from "../../runtime/rpc-error.js";
+import type { ConnectOptions } from "../../service/connect-options.js";
+import { RpcError, RpcService, withOptions } from "../../service/index.js";
+import { textOf } from "../../runtime/base/errors.js";
 import { printFailure } from "../report.js";
 import { UsageError } from "../usage.js";
 import { dynamicProtocol, RemoteError } from "./dynamic-protocol.js";
@@ -23,6 +23,9 @@ const PROBE = dynamicProtocol(
   '{"protocol":"Probe","namespace":"rpcgen","messages":{}}',
   [],
 );
+
+/** The address names no endpoint, and the server has more than one. */
+export class SeveralEndpoints extends RpcError {}
 
 /** The server that a command is aimed at. */
 export class RemoteServer {
@@ -56,7 +59,13 @@ export class RemoteServer {
 
   async ping(): Promise<Uint8Array | undefined> {
     let text: Uint8Array | undefined;
-    await this.#rpc.ping(this.connect(PROBE, { onServerProtocol: (sent) => (text = sent) }));
+    try {
+      await this.#rpc.ping(this.connect(PROBE, { onServerProtocol: (sent) => (text = sent) }));
+    } catch (error) {
+      // A server that showed a protocol has endpoints, so it could not choose among them.
+      const isAmbiguous = text && error instanceof RpcError && error.code === "UNIMPLEMENTED";
+      throw isAmbiguous ? new SeveralEndpoints(error.code, error.message) : error;
+    }
     return text;
   }
 
@@ -89,18 +98,9 @@ export async function withServer(
   }
 }
 
-/** An rpcgen server that has several endpoints cannot choose one for the probe. */
-export function needsEndpoint(error: unknown): boolean {
-  return (
-    error instanceof RpcError &&
-    error.code === "UNIMPLEMENTED" &&
-    error.message.includes(PROBE.name)
-  );
-}
-
 function printCallError(error: Error, { address }: RemoteArguments): void {
   if (!(error instanceof RpcError)) return printFailure(`the method threw ${error.message}`);
-  if (needsEndpoint(error)) {
+  if (error instanceof SeveralEndpoints) {
     const message = error.message.replace(/^.*?;/, "the server has several endpoints;");
     return printFailure(message, `name one, as in ${address.replace(/\/$/, "")}/ID`);
   }

@@ -120,7 +120,7 @@ export function isOwnDeclaration(path: string): boolean {
 
 function ownDeclarations(entry: "idl" | "index"): ts.ResolvedModuleFull {
   const extension = import.meta.url.endsWith(".ts") ? ts.Extension.Ts : ts.Extension.Dts;
-  const path = fileURLToPath(new URL(`../../runtime/${entry}${extension}`, import.meta.url));
+  const path = fileURLToPath(new URL(`../../service/${entry}${extension}`, import.meta.url));
   return { resolvedFileName: path.replaceAll("\\", "/"), extension };
 }
 

@@ -1,28 +1,44 @@
 import type { Method } from "../../codec/method.js";
-import type { Timed } from "../deadlines.js";
-import type { Linked, List } from "../list.js";
-import { performance, type AsyncContext } from "../platform.js";
-import { toError, type Code, type Failure, type Outcome } from "../rpc-error.js";
+import { writeBytes } from "../../codec/writer-pool.js";
+import type { Timed } from "../base/deadlines.js";
+import { codecFailure, toError, type Code, type Failure, type Outcome } from "../base/errors.js";
+import type { Linked, List } from "../base/list.js";
+import { performance, type AsyncContext } from "../base/platform.js";
 import type { ItemQueue } from "../streams/item-queue.js";
 import type { Pump, Source } from "../streams/pump.js";
-import type { Batch } from "../wire/batch.js";
+import { Batch } from "../wire/batch.js";
 import { NO_BYTES } from "../wire/bytes.js";
 import type { CallEnvelope } from "../wire/envelope.js";
-import type { Metadata } from "../wire/metadata.js";
-import { unwatchSignal, type Abortable } from "./abort-watch.js";
-import type { CallSettings } from "./call-options.js";
+import { NO_METADATA, type Metadata } from "../wire/metadata.js";
+import { unwatchSignal } from "./abort-watch.js";
 import type { Connection } from "./connection.js";
 import type { Link } from "./link.js";
 
+export interface CallSettings {
+  readonly timeoutMs: number | undefined;
+  readonly deadline: number | undefined;
+  /** Not joined by `AbortSignal.any`, which holds its sources weakly and leaks on a lasting one. */
+  readonly signals: readonly AbortSignal[];
+  readonly metadata: Metadata;
+}
+
+export const NO_OPTIONS: CallSettings = {
+  timeoutMs: undefined,
+  deadline: undefined,
+  signals: [],
+  metadata: NO_METADATA,
+};
+
 /** One call, through all its attempts. It settles once. */
-export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall>, Abortable {
+export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall> {
   readonly link: Link;
   readonly method: Method;
   readonly signals: readonly AbortSignal[];
   readonly expiry: number;
-  isSettled = false;
   /** The caller's, where user code may run for the call later: a source, `fetch` or `onError`. */
   asyncContext: AsyncContext | undefined = undefined;
+  resolve!: (value: unknown) => void;
+  reject!: (error: unknown) => void;
 
   // The envelope of the next attempt.
   flags = 0;
@@ -34,33 +50,30 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall>, Abor
   payloadStart = 0;
   payloadEnd = 0;
 
-  // The attempt in progress.
-  connection: Connection | undefined = undefined;
+  // The attempt in progress, as its connection knows it.
   serial = -1;
-  /** How many calls its connection had sent before it. */
+  /** How many calls the connection had sent before it. */
   sequence = 0;
   size = 0;
 
-  attempts = 0;
   retryUntil = Infinity;
-  /** An earlier attempt was lost, so the outcome can no longer be "not-executed". */
-  mayHaveRun = false;
-  /** For an at-most-once call that a retry cache has been told of. */
-  once: { callId: number; incarnation: string; resendUntil: number } | undefined = undefined;
+  /** Set by an extension where the last attempt's server would know a resend, and not run it again. */
+  ticket: object | undefined = undefined;
 
   upload: Source | undefined = undefined;
   uploader: Pump | undefined = undefined;
   download: ItemQueue | undefined = undefined;
-  /** Items have moved, so the call cannot start again. */
-  hasStreamed = false;
 
   timerIndex = -1;
   list: List<ClientCall> | undefined = undefined;
   previous: ClientCall | undefined = undefined;
   next: ClientCall | undefined = undefined;
 
-  resolve!: (value: unknown) => void;
-  reject!: (error: unknown) => void;
+  #connection: Connection | undefined = undefined;
+  #attempts = 0;
+  #mayHaveRun = false;
+  #hasStreamed = false;
+  #isSettled = false;
 
   constructor(link: Link, method: Method, options: CallSettings) {
     const { timeoutMs, deadline } = options;
@@ -76,13 +89,61 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall>, Abor
     this.expiry = performance.now() + this.timeoutMs;
   }
 
+  /** The one that carries the attempt in progress. */
+  get connection(): Connection | undefined {
+    return this.#connection;
+  }
+
+  get attempts(): number {
+    return this.#attempts;
+  }
+
+  /** An earlier attempt may have run, so the outcome can no longer be "not-executed". */
+  get mayHaveRun(): boolean {
+    return this.#mayHaveRun;
+  }
+
+  /** Items have moved, so the call cannot start again. */
+  get hasStreamed(): boolean {
+    return this.#hasStreamed;
+  }
+
+  get isSettled(): boolean {
+    return this.#isSettled;
+  }
+
   get isAborted(): boolean {
     return this.signals.length > 0 && this.signals.some(isAborted);
   }
 
-  /** The view may outlive the call, so its batch is held for good. */
-  viewPayload(): Uint8Array {
-    return this.payload?.hold().bytes.subarray(this.payloadStart, this.payloadEnd) ?? NO_BYTES;
+  beginAttempt(connection: Connection): void {
+    this.#connection = connection;
+    this.#attempts++;
+  }
+
+  /** @param wasSent False where no byte left, so that it does not count as an attempt. */
+  endAttempt(outcome: Outcome, wasSent = true): void {
+    this.#connection = undefined;
+    if (outcome !== "not-executed") this.#mayHaveRun = true;
+    if (!wasSent) this.#attempts--;
+  }
+
+  markMayHaveRun(): void {
+    this.#mayHaveRun = true;
+  }
+
+  markStreamed(): void {
+    this.#hasStreamed = true;
+  }
+
+  /** For a call that cannot be written straight into a batch. Throws an `RpcError`. */
+  encodePayload(args: unknown[]): void {
+    try {
+      const bytes = writeBytes(this.link.settings, this.method.writeRequest, args);
+      this.keepPayload(new Batch(bytes), 0, bytes.length);
+    } catch (cause) {
+      throw toError(codecFailure(cause, "INVALID_ARGUMENT", "not-executed"));
+    }
   }
 
   keepPayload(batch: Batch, start: number, end: number): void {
@@ -90,6 +151,11 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall>, Abor
     this.payload = batch.hold();
     this.payloadStart = start;
     this.payloadEnd = end;
+  }
+
+  /** The view may outlive the call, so its batch is held for good. */
+  viewPayload(): Uint8Array {
+    return this.payload?.hold().bytes.subarray(this.payloadStart, this.payloadEnd) ?? NO_BYTES;
   }
 
   succeed(value: unknown): void {
@@ -102,22 +168,22 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall>, Abor
   }
 
   fail(failure: Failure): void {
-    const isInDoubt = this.mayHaveRun && failure.outcome === "not-executed";
-    if (this.#settle())
-      this.reject(toError(isInDoubt ? { ...failure, outcome: "unknown" } : failure));
+    const isInDoubt = this.#mayHaveRun && failure.outcome === "not-executed";
+    if (!this.#settle()) return;
+    this.reject(toError(isInDoubt ? { ...failure, outcome: "unknown" } : failure));
   }
 
   /** Stops waiting for the reply, and tells the server so. */
   abandon(code: Code, message: string, cause?: unknown): void {
-    if (this.isSettled) return;
-    const { connection } = this;
+    if (this.#isSettled) return;
+    const connection = this.#connection;
     connection?.abandon(this);
     this.download?.clear();
     this.fail({ code, message, cause, outcome: connection ? "unknown" : "not-executed" });
   }
 
   expire(): void {
-    const cause = this.connection ? undefined : this.link.lastError;
+    const cause = this.#connection ? undefined : this.link.lastError;
     this.abandon("DEADLINE_EXCEEDED", `${this.method.name} ran out of time`, cause);
   }
 
@@ -136,8 +202,8 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall>, Abor
   }
 
   #settle(): boolean {
-    if (this.isSettled) return false;
-    this.isSettled = true;
+    if (this.#isSettled) return false;
+    this.#isSettled = true;
     if (this.signals.length > 0) for (const signal of this.signals) unwatchSignal(signal, this);
     this.uploader?.stop();
     this.link.release(this);

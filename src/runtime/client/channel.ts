@@ -1,29 +1,17 @@
-import { describeValue } from "../../codec/describe.js";
 import type { Method } from "../../codec/method.js";
 import type { Protocol } from "../../codec/protocol.js";
-import { channelOf, type Channel, type RpcGateway } from "../../codec/stub.js";
-import { chainOf, type Chain, type OutgoingCall } from "../interceptors.js";
-import { currentContext } from "../platform.js";
-import { report } from "../report.js";
-import { notExecuted, toError, type Failure } from "../rpc-error.js";
+import type { Channel } from "../../codec/stub.js";
+import { notExecuted, toError } from "../base/errors.js";
+import { currentContext } from "../base/platform.js";
 import { ItemQueue } from "../streams/item-queue.js";
-import { isSource, type Source } from "../streams/pump.js";
-import { mergeOptions, NO_OPTIONS, type CallOptions, type CallSettings } from "./call-options.js";
-import { ClientCall } from "./call.js";
+import { isSource, notASource } from "../streams/pump.js";
+import { ClientCall, type CallSettings } from "./call.js";
 import type { Link } from "./link.js";
-import { PING_METHOD } from "./ping.js";
 
-const ignore = (): void => {};
-
-/** The channel of any stub that the runtime makes. */
-export interface StubChannel extends Channel {
-  readonly protocol: Protocol;
-  readonly link: Link;
-  with(options: CallOptions): StubChannel;
-}
+export const ignore = (): void => {};
 
 /** Turns a stub's method calls into calls on a link. */
-export class LinkChannel implements StubChannel {
+export class LinkChannel implements Channel {
   readonly link: Link;
   readonly options: CallSettings;
 
@@ -33,19 +21,20 @@ export class LinkChannel implements StubChannel {
   }
 
   get protocol(): Protocol {
-    return this.link.target.protocol;
+    return this.link.destination.protocol;
   }
 
-  with(options: CallOptions): LinkChannel {
-    return new LinkChannel(this.link, mergeOptions(this.options, options));
+  /** A view whose calls have other settings. */
+  with(change: (base: CallSettings) => CallSettings): LinkChannel {
+    return new LinkChannel(this.link, change(this.options));
   }
 
   getAddress(): string {
-    return this.link.target.address.text;
+    return this.link.destination.address.text;
   }
 
   getHostname(): string {
-    return this.link.target.address.host;
+    return this.link.destination.address.host;
   }
 
   ask(method: Method, args: unknown[]): Promise<unknown> {
@@ -89,120 +78,18 @@ export class LinkChannel implements StubChannel {
   }
 }
 
+/** Throws an `RpcError` if the call is refused at once. */
 function start(call: ClientCall, args: unknown[]): void {
-  try {
-    const { upload } = call.method;
-    if (upload === undefined) return call.link.start(call, args);
-    const source = args[upload.position];
-    if (!isSource(source)) {
-      const problem = `expected an AsyncIterable, got ${describeValue(source)}`;
-      throw notExecuted("INVALID_ARGUMENT", `${upload.key}: ${problem}`);
-    }
-    call.upload = source;
-    call.link.start(call, args.with(upload.position, []));
-  } catch (failure) {
-    throw toError(failure as Failure);
+  const { upload } = call.method;
+  if (upload === undefined) return call.link.start(call, args);
+  const source = args[upload.position];
+  if (!isSource(source)) {
+    throw toError(notExecuted("INVALID_ARGUMENT", notASource(upload.key, source).message));
   }
+  call.upload = source;
+  call.link.start(call, args.with(upload.position, []));
 }
 
 function reportLostTell(this: ClientCall, error: unknown): void {
-  this.asyncContext!.runInAsyncScope(() => reportLoss.call(this, error));
-}
-
-function reportLoss(this: Pick<ClientCall, "link" | "method">, error: unknown): void {
-  const { settings, target } = this.link;
-  report(settings, error, { method: `${target.protocol.name}.${this.method.name}` });
-}
-
-/** Runs the client's interceptors around each call. */
-class InterceptedChannel extends LinkChannel {
-  readonly #chain: Chain<OutgoingCall>;
-
-  constructor(link: Link, options: CallSettings, chain: Chain<OutgoingCall>) {
-    super(link, options);
-    this.#chain = chain;
-  }
-
-  override with(options: CallOptions): LinkChannel {
-    return new InterceptedChannel(this.link, mergeOptions(this.options, options), this.#chain);
-  }
-
-  override ask(method: Method, args: unknown[]): Promise<unknown> {
-    if (method === PING_METHOD) return super.ask(method, args);
-    return this.#intercept(method, args, (channel, finalArgs) => channel.ask(method, finalArgs));
-  }
-
-  override tell(method: Method, args: unknown[]): void {
-    // A refusal is thrown at the caller, as without interceptors, unless one of them awaited first.
-    let refusal: unknown;
-    const sent = this.#intercept(method, args, (channel, finalArgs) => {
-      try {
-        channel.tell(method, finalArgs);
-      } catch (error) {
-        throw (refusal = error);
-      }
-    });
-    sent.catch(refusal ? ignore : reportLoss.bind({ link: this.link, method }));
-    if (refusal) throw refusal;
-  }
-
-  override stream(method: Method, args: unknown[]): AsyncIterableIterator<unknown> {
-    let inner: AsyncIterableIterator<unknown> | undefined;
-    let hasLeft = false;
-    const open = (channel: LinkChannel, finalArgs: unknown[]): Source =>
-      hasLeft ? [] : (inner = channel.stream(method, finalArgs));
-    const items = yieldAll(() => this.#intercept(method, args, open) as Promise<Source>);
-    const leave = items.return.bind(items);
-    // A generator's `return()` queues behind a pending `next()`, so the call is ended directly.
-    items.return = () => {
-      hasLeft = true;
-      void inner?.return?.();
-      return leave(undefined);
-    };
-    return items;
-  }
-
-  #intercept(
-    method: Method,
-    args: unknown[],
-    send: (channel: LinkChannel, args: unknown[]) => unknown,
-  ): Promise<unknown> {
-    const { link, options } = this;
-    const call: OutgoingCall = {
-      protocol: link.target.protocol.name,
-      method: method.name,
-      kind: method.kind,
-      args,
-      address: this.getAddress(),
-      metadata: { ...options.metadata },
-    };
-    return this.#chain(call, () => {
-      const base = { ...options, metadata: NO_OPTIONS.metadata };
-      return send(
-        new LinkChannel(link, mergeOptions(base, { metadata: call.metadata })),
-        call.args,
-      );
-    });
-  }
-}
-
-async function* yieldAll(open: () => Promise<Source>): AsyncGenerator<unknown> {
-  yield* await open();
-}
-
-export function createChannel(link: Link): StubChannel {
-  const chain = chainOf(link.settings.interceptors.map(({ client }) => client));
-  return chain
-    ? new InterceptedChannel(link, NO_OPTIONS, chain)
-    : new LinkChannel(link, NO_OPTIONS);
-}
-
-export function stubChannelOf(stub: RpcGateway): StubChannel {
-  return channelOf(stub) as StubChannel;
-}
-
-/** A view of a stub whose calls have these options. It shares the stub's connection. */
-export function withOptions<Stub extends RpcGateway>(stub: Stub, options: CallOptions): Stub {
-  const channel = stubChannelOf(stub).with(options);
-  return channel.protocol.createStub(channel) as Stub;
+  this.asyncContext!.runInAsyncScope(() => this.link.reportLostTell(this.method, error));
 }

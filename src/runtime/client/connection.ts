@@ -1,20 +1,15 @@
-import type { Failure } from "../rpc-error.js";
-import type { ClientSettings } from "../settings.js";
+import { LimitError } from "../../codec/limits.js";
+import { notExecuted, textOf, type Failure } from "../base/errors.js";
 import type { ClientCall } from "./call.js";
-import type { Introduction } from "./introduction.js";
-
-export interface ConnectionSetup {
-  readonly address: string;
-  readonly settings: ClientSettings;
-  readonly introduction: Introduction;
-}
 
 /** A way to one server. It reports to its owner, and never calls it from within its constructor. */
 export interface Connection {
   /** The handshake is over and the window is open, so `send` may be called. */
   readonly hasRoom: boolean;
+  /** The link has calls that wait for room. */
+  onWaiting?(): void;
   /**
-   * Makes an attempt, or throws a `Failure` before anything is sent.
+   * Makes an attempt, or throws an `RpcError` before anything is sent.
    * @param args To encode now; without them the call's payload is sent.
    */
   send(call: ClientCall, args?: unknown[]): void;
@@ -39,3 +34,20 @@ export interface ConnectionOwner {
 
 /** Opens a connection that reports to `owner`. */
 export type Dial = (owner: ConnectionOwner) => Connection;
+
+/** The codes of Node and OpenSSL for a certificate that one side would not accept. */
+const CERTIFICATE_FAULT = /CERT|UNABLE_TO_|_ALERT_(UNKNOWN_CA|HANDSHAKE_FAILURE)/;
+
+/** Why a connection ended, for the calls that were not yet sent. Only `UNAVAILABLE` is tried again. */
+export function describeLoss(address: string, wasOpen: boolean, reason: unknown): Failure {
+  const event = wasOpen ? `lost the connection to ${address}` : `cannot connect to ${address}`;
+  const message = `${event}: ${reason ? textOf(reason).trim() : "the server closed it"}`;
+  if (reason instanceof LimitError) return notExecuted("RESOURCE_EXHAUSTED", message, reason);
+  const isUntrusted = CERTIFICATE_FAULT.test(String(Reflect.get(Object(reason), "code")));
+  return notExecuted(isUntrusted ? "UNAUTHENTICATED" : "UNAVAILABLE", message, reason);
+}
+
+/** For a dial that threw, as for a TLS key that cannot be read. */
+export function describeBadDial(address: string, cause: unknown): Failure {
+  return notExecuted("INVALID_ARGUMENT", `cannot connect to ${address}: ${textOf(cause)}`, cause);
+}

@@ -1,24 +1,41 @@
+import { defaultLimits } from "../../codec/limits.js";
 import { Reader } from "../../codec/reader.js";
 import type { Writer } from "../../codec/writer.js";
-import { List } from "../list.js";
-import { nextMicrotask, performance, runDetached } from "../platform.js";
-import { report } from "../report.js";
-import { codecFailure, notExecuted, toError, type Failure } from "../rpc-error.js";
-import type { Transport, TransportEvents } from "../transport/transport.js";
+import {
+  codecFailure,
+  failureOf,
+  notExecuted,
+  RpcError,
+  toError,
+  type Failure,
+} from "../base/errors.js";
+import { List } from "../base/list.js";
+import { nextMicrotask, performance, runDetached } from "../base/platform.js";
+import type { Pipe } from "../transport/pipe.js";
+import { Transport, type TransportEvents } from "../transport/transport.js";
+import type { Timeouts } from "../transport/watchdog.js";
+import { CONTROL, type Capabilities } from "../wire/capabilities.js";
 import { CANCEL, CREDIT, GO_AWAY, PING, PONG, sendControl } from "../wire/control.js";
-import { STREAMS_PARAMETER, STREAMS_RESULT, UsualEnvelopes } from "../wire/envelope.js";
-import { isOneFrame } from "../wire/frame-parser.js";
-import { CONTROL, RETRY_CACHE } from "../wire/terms.js";
-import { CallWindow } from "./call-window.js";
+import {
+  PING_MESSAGE,
+  STREAMS_PARAMETER,
+  STREAMS_RESULT,
+  UsualEnvelopes,
+} from "../wire/envelope.js";
+import { isOneFrame, type FrameReader } from "../wire/frame-parser.js";
+import type { Outbox } from "../wire/outbox.js";
+import { CallWindow } from "../wire/window.js";
 import type { ClientCall } from "./call.js";
-import { ClientStreams } from "./client-streams.js";
-import type { Connection, ConnectionOwner, ConnectionSetup } from "./connection.js";
-import { readRefusal, type Welcome } from "./introduction.js";
-import { describeLoss } from "./loss.js";
-import { OnceTickets } from "./once-tickets.js";
-import { Opening } from "./opening.js";
+import { describeLoss, type Connection, type ConnectionOwner } from "./connection.js";
+import {
+  readRefusal,
+  rejectedProtocol,
+  type ClientHandshake,
+  type HandshakeReply,
+} from "./handshake.js";
+import type { LinkSettings } from "./link.js";
 import type { ServerProtocol } from "./server-protocol.js";
-import { gatherUpload } from "./upload.js";
+import { ClientStreams } from "./streams.js";
 
 /** A foreign server answers a tell only if it fails, so tells share a serial that no ask can have. */
 const FOREIGN_TELL = 65_535;
@@ -27,43 +44,61 @@ const MAX_BACKLOG = 8 * 2 ** 20;
 /** A deadline that was passed on from a handler's context has been rounded on its way. */
 const CLOCK_SLACK_MS = 5;
 
-interface Session {
-  readonly server: ServerProtocol;
-  /** The server is rpcgen. */
-  readonly hasControl: boolean;
-  readonly streams: ClientStreams;
-  readonly tickets: OnceTickets;
+/** Gives calls a `ticket` for one server. Calls with a stream get none. */
+export interface TicketIssuer {
+  /** Before each attempt. Throws an `RpcError` if the call must not be sent to this server. */
+  issue(call: ClientCall): void;
+  /** A call that has a ticket got its reply. */
+  onAnswered(call: ClientCall): void;
 }
 
-/** Calls over one persistent transport. */
-export class FramedConnection implements Connection, TransportEvents {
+export interface ConnectionSetup {
+  /** For messages. */
+  readonly address: string;
+  readonly settings: LinkSettings & Timeouts;
+  readonly handshake: ClientHandshake;
+  /** Takes a call whose streamed parameter this server needs as an array. */
+  readonly gather: (call: ClientCall) => void;
+  readonly ticketsFor?: (server: Capabilities, outbox: Outbox) => TicketIssuer;
+}
+
+/** Calls over one pipe that stays open. */
+export class FramedConnection implements Connection, FrameReader, TransportEvents {
   callCount = 0;
   readonly #transport: Transport;
   readonly #owner: ConnectionOwner;
   readonly #setup: ConnectionSetup;
-  readonly #opening: Opening;
   readonly #envelopes: UsualEnvelopes;
+  readonly #streams: ClientStreams;
   readonly #reader = new Reader();
-  readonly #window = new CallWindow();
-  /** Tells to a foreign server, until the socket has taken them. */
+  /** An abandoned call stays here until its reply comes, so that it is not taken for another's. */
+  readonly #window = new CallWindow<ClientCall>();
+  /** Tells to a foreign server, until the pipe has taken them. */
   readonly #unwritten = new List<ClientCall>();
-  #session: Session | undefined = undefined;
+  /** Set once the handshake is over. */
+  #server: ServerProtocol | undefined = undefined;
+  #tickets: TicketIssuer | undefined = undefined;
+  #readHandshake!: (reader: Reader) => HandshakeReply;
+  #hasSentText = false;
   #abandonedCount = 0;
+  /** The last call was the only one in flight, and so the next is likely to be. */
+  #wasAlone = false;
   #isRetired = false;
 
-  constructor(transport: Transport, owner: ConnectionOwner, setup: ConnectionSetup) {
-    this.#transport = transport;
+  constructor(pipe: Pipe, owner: ConnectionOwner, setup: ConnectionSetup) {
+    this.#transport = new Transport(pipe, setup.settings);
     this.#owner = owner;
     this.#setup = setup;
     this.#envelopes = new UsualEnvelopes(setup.settings.timeoutMs);
+    this.#streams = new ClientStreams(this.#transport);
     this.#reader.limits = setup.settings;
-    transport.start(this);
-    this.#opening = new Opening(transport.outbox, setup.introduction);
+    this.#transport.start(this, this, setup.settings);
+    this.#sendHandshake();
   }
 
   get hasRoom(): boolean {
     return (
-      this.#session !== undefined &&
+      this.#server !== undefined &&
       this.#window.isOpen &&
       this.#unwritten.size < this.#window.maxCalls &&
       this.#transport.backlog < MAX_BACKLOG
@@ -72,39 +107,37 @@ export class FramedConnection implements Connection, TransportEvents {
 
   /** An rpcgen server answers abandoned calls too, so silence after them calls for a ping. */
   get isBusy(): boolean {
-    return this.#window.size > (this.#session?.hasControl ? 0 : this.#abandonedCount);
+    return this.#window.size > (this.#transport.hasControl ? 0 : this.#abandonedCount);
   }
 
   /** A tell to a foreign server ends when it is written. */
   get awaitsWrites(): boolean {
-    return !this.#session?.hasControl;
+    return !this.#transport.hasControl;
   }
 
   send(call: ClientCall, args?: unknown[]): void {
-    const { server, hasControl, tickets } = this.#session!;
-    const { method } = call;
-    const { takesStream } = server.planFor(method);
-    if (call.upload !== undefined && !(hasControl && takesStream)) return gatherUpload(call);
-    if (hasControl && (call.upload ?? call.download) !== undefined) {
-      call.flags = (call.upload ? STREAMS_PARAMETER : 0) | (call.download ? STREAMS_RESULT : 0);
-    } else {
-      call.flags = 0;
-      if (method.retry === "atMostOnce" && method.kind === "ask") tickets.issue(call);
-    }
+    const { method, upload, download } = call;
+    const { hasControl } = this.#transport;
+    const { takesStream } = this.#server!.planFor(method);
+    if (upload !== undefined && !(hasControl && takesStream)) return this.#setup.gather(call);
+    const streams = (upload ? STREAMS_PARAMETER : 0) | (download ? STREAMS_RESULT : 0);
+    call.flags = hasControl ? streams : 0;
+    if (call.flags === 0 && method.retry !== undefined) this.#tickets?.issue(call);
     const getsReply = hasControl || method.kind !== "tell";
-    call.serial = getsReply ? this.#window.nextSerial : FOREIGN_TELL;
-    this.#write(call, args);
-    call.connection = this;
+    const isAlone = this.#window.size === 0;
+    call.serial = getsReply ? this.#window.nextPlace : FOREIGN_TELL;
+    this.#write(call, args, isAlone && this.#wasAlone && method.kind === "ask");
+    this.#wasAlone = isAlone;
+    call.beginAttempt(this);
     call.sequence = this.callCount++;
-    call.attempts++;
-    if (getsReply) this.#window.add(call);
+    if (getsReply) this.#window.add(call.serial, call);
     else this.#unwritten.push(call);
   }
 
   abandon(call: ClientCall): void {
     if (call.serial === FOREIGN_TELL) return;
     this.#abandonedCount++;
-    if (this.#session!.hasControl) {
+    if (this.#transport.hasControl) {
       // The server has the deadline too, and should see that as the reason.
       const isExpired = performance.now() >= call.expiry - CLOCK_SLACK_MS;
       if (!isExpired) sendControl(this.#transport.outbox, CANCEL, call.serial);
@@ -113,7 +146,7 @@ export class FramedConnection implements Connection, TransportEvents {
       this.#retire();
       nextMicrotask(() => this.#owner.onRoom());
     }
-    if (this.#isRetired) this.#endIfDone();
+    this.#endIfDone();
   }
 
   drain(): void {
@@ -123,7 +156,7 @@ export class FramedConnection implements Connection, TransportEvents {
 
   end(): void {
     this.#retire();
-    if (this.#session === undefined) this.#transport.destroy();
+    if (this.#server === undefined) this.#transport.destroy();
     else this.#transport.end();
   }
 
@@ -133,33 +166,31 @@ export class FramedConnection implements Connection, TransportEvents {
 
   onFrame(serial: number, bytes: Uint8Array, start: number, end: number): void {
     const reader = this.#reader.open(bytes, start, end, isOneFrame(bytes, end - start));
-    const session = this.#session;
-    if (session === undefined) return this.#onHandshake(reader);
-    if (serial < 0) return this.#onControl(session, serial, reader);
+    if (this.#server === undefined) return this.#onHandshake(reader);
+    if (serial < 0) return this.#onControl(serial, reader);
     const call = this.#window.take(serial);
     if (call === undefined) return this.#onStrayReply(serial, reader);
-    if (call.flags !== 0) session.streams.detach(call);
-    if (call.once !== undefined) session.tickets.onAnswered(call);
+    if (call.flags !== 0) this.#streams.detach(call);
+    if (call.ticket !== undefined) this.#tickets!.onAnswered(call);
     if (call.isSettled) this.#abandonedCount--;
-    else session.server.settle(call, reader);
+    else this.#server.settle(call, reader);
   }
 
   onFramesEnd(): void {
     this.#reader.close();
-    if (this.#isRetired) this.#endIfDone();
+    this.#endIfDone();
     this.#owner.onRoom();
   }
 
   onPressure(): void {
     const { backlog, outbox } = this.#transport;
-    this.#session?.streams.pacer.review();
+    this.#streams.pacer.review();
     if (backlog >= MAX_BACKLOG) return;
-    for (let tell; backlog === 0 && (tell = this.#unwritten.first);) {
-      if (tell.payload === outbox.batch) break;
-      this.#unwritten.remove(tell);
-      tell.succeed(undefined);
+    while (backlog === 0 && this.#unwritten.size > 0) {
+      if (this.#unwritten.first!.payload === outbox.batch) break;
+      this.#unwritten.shift()!.succeed(undefined);
     }
-    if (this.#isRetired) this.#endIfDone();
+    this.#endIfDone();
     // Not at once: this may be the middle of a `send`.
     if (backlog > 0) nextMicrotask(() => this.#owner.onRoom());
     else this.#owner.onRoom();
@@ -169,22 +200,19 @@ export class FramedConnection implements Connection, TransportEvents {
     this.end();
   }
 
-  ping(): boolean {
-    const hasControl = this.#session?.hasControl ?? false;
-    if (hasControl) sendControl(this.#transport.outbox, PING);
-    return hasControl;
-  }
-
-  onClose(reason: Error | undefined): void {
-    const failure = describeLoss(this.#setup.address, this.#session !== undefined, reason);
+  onClose(reason?: Error): void {
+    const failure =
+      reason instanceof RpcError
+        ? failureOf(reason) // the server refused the handshake
+        : describeLoss(this.#setup.address, this.#server !== undefined, reason);
     this.#retire(failure);
     this.#handBack(0, { ...failure, outcome: "unknown" });
-    this.#session?.streams.pacer.review();
+    this.#streams.pacer.review();
     this.#owner.onClosed(this);
     this.#owner.onRoom();
   }
 
-  #write(call: ClientCall, args: unknown[] | undefined): void {
+  #write(call: ClientCall, args: unknown[] | undefined, isLast: boolean): void {
     const { outbox } = this.#transport;
     let writer: Writer | undefined;
     try {
@@ -194,56 +222,60 @@ export class FramedConnection implements Connection, TransportEvents {
       if (args === undefined) writer.putRaw(call.viewPayload());
       else call.method.writeRequest(writer, args);
       call.keepPayload(outbox.batch, start, writer.position);
-      call.size = outbox.commit(this.#window.isOneByOne && call.method.kind === "ask");
+      call.size = outbox.commit(isLast);
     } catch (cause) {
       if (writer !== undefined) outbox.abort();
-      throw codecFailure(cause, "INVALID_ARGUMENT", "not-executed");
+      throw toError(codecFailure(cause, "INVALID_ARGUMENT", "not-executed"));
     }
   }
 
-  #onHandshake(reader: Reader): void {
-    const result = this.#opening.onReply(reader);
-    if (result === undefined) return;
-    if ("code" in result) {
-      this.#retire(result);
-      this.#transport.destroy();
-    } else this.#establish(result);
+  /** It rides on a ping, since what a call may carry depends on the server's answer. */
+  #sendHandshake(): void {
+    const { outbox } = this.#transport;
+    const writer = outbox.begin(0);
+    writer.limits = defaultLimits; // a protocol may be longer than any message
+    this.#readHandshake = this.#setup.handshake.write(writer, this.#hasSentText ? "text" : "hash");
+    writer.putRaw(PING_MESSAGE);
+    outbox.commitUnchecked();
   }
 
-  #establish({ server, terms }: Welcome): void {
-    const { outbox } = this.#transport;
-    const { maxMessageBytes, features, id } = terms;
-    outbox.narrow(maxMessageBytes);
-    this.#window.narrow(terms);
-    this.#transport.establish(0);
-    this.#session = {
-      server,
-      hasControl: (features & CONTROL) !== 0,
-      streams: new ClientStreams(this.#transport, server),
-      tickets: new OnceTickets(outbox, features & RETRY_CACHE ? id : undefined),
-    };
+  #onHandshake(reader: Reader): void {
+    const { isAccepted, server, capabilities, mismatch } = this.#readHandshake(reader);
+    if (!isAccepted && !this.#hasSentText) {
+      this.#hasSentText = true;
+      return this.#sendHandshake();
+    }
+    const refusal = isAccepted ? (readRefusal(reader) ?? mismatch) : rejectedProtocol(reader);
+    if (refusal !== undefined) throw toError(refusal);
+    this.#transport.establish(capabilities, (capabilities.features & CONTROL) !== 0);
+    this.#window.narrow(capabilities);
+    this.#tickets = this.#setup.ticketsFor?.(capabilities, this.#transport.outbox);
+    this.#server = server;
     this.#owner.onReady(this);
   }
 
-  #onControl({ hasControl, streams }: Session, kind: number, reader: Reader): void {
-    if (!hasControl || kind === PONG || kind < CREDIT) return; // a later version may add kinds
-    if (kind === PING) return sendControl(this.#transport.outbox, PONG);
+  /** Kinds that a later version may add are ignored. */
+  #onControl(kind: number, reader: Reader): void {
+    const { hasControl, outbox } = this.#transport;
+    if (!hasControl || kind === PONG || kind < CREDIT) return;
+    if (kind === PING) return sendControl(outbox, PONG);
     if (kind === GO_AWAY) {
       this.#retire();
-      this.#transport.outbox.flush();
+      outbox.flush();
       const failure = notExecuted("UNAVAILABLE", `${this.#setup.address} is closing`);
       return this.#handBack(reader.safeLong(), failure);
     }
     const call = this.#window.get(reader.safeLong());
-    if (call !== undefined && !call.isSettled) streams.onControl(kind, call, reader);
+    if (call === undefined || call.isSettled) return;
+    this.#streams.onControl(kind, call, reader, this.#server!.planFor(call.method));
   }
 
   #onStrayReply(serial: number, reader: Reader): void {
     const refusal = serial === FOREIGN_TELL ? readRefusal(reader) : undefined;
     if (refusal === undefined) return;
-    const message = `${this.#setup.address} failed a one-way call: ${refusal.message}`;
-    const error = toError({ ...refusal, message, outcome: "unknown" });
-    runDetached(() => report(this.#setup.settings, error, {}));
+    const { address, settings } = this.#setup;
+    const message = `${address} failed a one-way call: ${refusal.message}`;
+    runDetached(() => settings.report(toError({ ...refusal, message, outcome: "unknown" }), {}));
   }
 
   /** Returns the calls from that place in the sequence on to their links, which may retry them. */
@@ -254,7 +286,7 @@ export class FramedConnection implements Connection, TransportEvents {
     for (const call of calls) {
       if (call.serial === FOREIGN_TELL) this.#unwritten.remove(call);
       else if (this.#window.take(call.serial)!.isSettled) this.#abandonedCount--;
-      this.#session!.streams.detach(call);
+      this.#streams.detach(call);
       call.link.retry(call, failure);
     }
   }
@@ -265,6 +297,7 @@ export class FramedConnection implements Connection, TransportEvents {
   }
 
   #endIfDone(): void {
+    if (!this.#isRetired) return;
     if (this.#window.size === this.#abandonedCount && this.#unwritten.size === 0) this.end();
   }
 }

@@ -1,8 +1,9 @@
+import type { Limits } from "../../codec/limits.js";
+import type { Method } from "../../codec/method.js";
 import type { Protocol } from "../../codec/protocol.js";
-import { writeBytes } from "../../codec/writer-pool.js";
-import type { Address } from "../address.js";
-import { Deadlines } from "../deadlines.js";
-import { List } from "../list.js";
+import { Deadlines } from "../base/deadlines.js";
+import { failureOf, notExecuted, toError, type Failure, type Report } from "../base/errors.js";
+import { List } from "../base/list.js";
 import {
   currentContext,
   performance,
@@ -10,15 +11,12 @@ import {
   startTimer,
   stopTimer,
   type Timer,
-} from "../platform.js";
+} from "../base/platform.js";
+import { Waiters, waitUntil } from "../base/waiting.js";
 import { EARLY_REFUSAL_MS } from "../wire/envelope.js";
-import { codecFailure, notExecuted, textOf, toError, type Failure } from "../rpc-error.js";
-import type { ClientSettings } from "../settings.js";
-import { Waiters } from "../waiting.js";
-import { Batch } from "../wire/batch.js";
 import { watchSignal } from "./abort-watch.js";
 import type { ClientCall } from "./call.js";
-import type { Connection, ConnectionOwner } from "./connection.js";
+import { describeBadDial, type Connection, type ConnectionOwner } from "./connection.js";
 import { backoffMs, RetryPolicy } from "./retry.js";
 
 /** What a waiting call costs in memory, beyond its parameters. */
@@ -26,26 +24,33 @@ const CALL_OVERHEAD = 256;
 /** An ask has a caller who waits and a deadline, so it is allowed more than a tell. */
 const ASK_ALLOWANCE = 4;
 
+export interface LinkSettings extends Limits {
+  readonly timeoutMs: number;
+  readonly retryForMs: number;
+  readonly maxPendingBytes: number;
+  readonly report: Report;
+}
+
 export interface LinkHost {
-  readonly settings: ClientSettings;
+  readonly settings: LinkSettings;
   /** No call may start. */
   readonly isClosed: boolean;
   /** The links that have a call or a connection, which closing must wait for. */
   readonly activeLinks: Set<Link>;
 }
 
-export interface Target {
+export interface Destination {
   readonly protocol: Protocol;
-  readonly address: Address;
+  readonly address: { readonly text: string; readonly host: string };
   readonly dial: (link: Link) => Connection;
   /** Returns true if it has taken back a call that its server failed, to try another. */
-  readonly divert?: (call: ClientCall, failure: Failure) => boolean;
+  readonly failOver?: (call: ClientCall, failure: Failure) => boolean;
 }
 
 /** The calls to one address, in order: dials, holds what cannot be sent yet, and retries. */
 export class Link implements ConnectionOwner {
-  readonly settings: ClientSettings;
-  readonly target: Target;
+  readonly settings: LinkSettings;
+  readonly destination: Destination;
   /** Why the last connection failed. */
   lastError: Error | undefined = undefined;
   readonly #host: LinkHost;
@@ -61,15 +66,16 @@ export class Link implements ConnectionOwner {
   readonly #onFlushed = new Waiters();
   readonly #onClosed = new Waiters();
 
-  constructor(host: LinkHost, target: Target) {
+  constructor(host: LinkHost, destination: Destination) {
     this.#host = host;
     this.settings = host.settings;
-    this.target = target;
+    this.destination = destination;
   }
 
-  /** Throws a `Failure` if the call is refused at once. Otherwise the call will settle. */
+  /** Throws an `RpcError` if the call is refused at once. Otherwise the call will settle. */
   start(call: ClientCall, args: unknown[]): void {
-    this.#admit(call);
+    const refusal = this.#findRefusal(call);
+    if (refusal !== undefined) throw toError(refusal);
     const connection = this.#current;
     const isDirect = this.#waiting.size === 0 && call.upload === undefined && connection?.hasRoom;
     if (isDirect) connection.send(call, args);
@@ -83,15 +89,14 @@ export class Link implements ConnectionOwner {
 
   /** Takes back a call whose attempt was lost. Calls go to the front, so hand back the latest first. */
   retry(call: ClientCall, failure: Failure): void {
-    call.connection = undefined;
+    call.endAttempt(failure.outcome);
     if (call.isSettled) return;
     const now = performance.now();
-    // A call that crossed a server's notice to leave has had no failure yet, as that is routine.
+    // A first attempt that raced with GO_AWAY never ran. Resend it without starting the retry timer.
     const isTurnedAway = failure.outcome === "not-executed" && call.attempts === 1;
     const hasTime = isTurnedAway || this.#retryEnd(call, now) > now;
-    if (!hasTime || !this.#retries.allows(call, failure)) return call.fail(failure);
-    if (failure.outcome !== "not-executed") call.mayHaveRun = true;
-    this.requeue(call);
+    if (hasTime && this.#retries.allows(call, failure)) this.requeue(call);
+    else call.fail(failure);
   }
 
   /** The server has answered the call with a failure. */
@@ -99,12 +104,12 @@ export class Link implements ConnectionOwner {
     // The server gives up on a queued call just ahead of its deadline. The call ends on time.
     const isDue = call.expiry - performance.now() <= EARLY_REFUSAL_MS;
     if (isDue && failure.code === "DEADLINE_EXCEEDED" && failure.outcome === "not-executed") {
-      call.connection = undefined;
-    } else if (!this.target.divert?.(call, failure)) call.fail(failure);
+      call.endAttempt("not-executed");
+    } else if (!this.destination.failOver?.(call, failure)) call.fail(failure);
   }
 
   requeue(call: ClientCall): void {
-    this.#waiting.unshift(call);
+    this.#waiting.insertAfter(call, undefined);
     this.#waitingBytes += weightOf(call);
   }
 
@@ -120,29 +125,32 @@ export class Link implements ConnectionOwner {
     return this.#waiting.size === 0 ? Promise.resolve() : this.#onFlushed.wait();
   }
 
-  /** Resolves once every call has settled and every connection is closed. */
-  close(): Promise<void> {
+  /** Calls may finish until `end`, and are then cancelled. Resolves once every connection is closed. */
+  async close(end: number): Promise<void> {
     const closed = this.#onClosed.wait();
     if (this.#calls.size === 0) this.#onIdle();
-    return closed;
-  }
-
-  abort(): void {
+    await waitUntil(end, closed);
     for (const call of this.#calls.toArray()) call.abandon("CANCELLED", "the service was closed");
     for (const connection of this.#connections) connection.destroy();
+    // A timer keeps the process alive until the sockets, which do not, have closed.
+    await waitUntil(Infinity, closed);
+  }
+
+  reportLostTell(method: Method, error: unknown): void {
+    this.settings.report(error, { method: `${this.destination.protocol.name}.${method.name}` });
   }
 
   onRoom(): void {
     for (let call; (call = this.#waiting.first);) {
       if (this.#current === undefined) this.#dial();
-      if (!this.#current?.hasRoom) return;
+      if (!this.#current?.hasRoom) return this.#current?.onWaiting?.();
       this.#takeWaiting(call);
       call.timeoutMs = call.expiry - performance.now();
       try {
         if (call.timeoutMs > 0) this.#current.send(call);
         else call.expire();
-      } catch (failure) {
-        call.fail(failure as Failure);
+      } catch (error) {
+        call.fail(failureOf(error));
       }
     }
   }
@@ -163,20 +171,21 @@ export class Link implements ConnectionOwner {
     if (this.#calls.size === 0) this.#onIdle();
   }
 
-  #admit(call: ClientCall): void {
-    const { method } = call;
-    if (this.#host.isClosed) throw notExecuted("UNAVAILABLE", "the service is closed");
-    if (call.timeoutMs <= 0) throw notExecuted("DEADLINE_EXCEEDED", `${method.name} has no time`);
-    if (call.isAborted) throw call.cancellation("not-executed");
+  #findRefusal(call: ClientCall): Failure | undefined {
+    const { method, timeoutMs } = call;
+    if (this.#host.isClosed) return notExecuted("UNAVAILABLE", "the service is closed");
+    if (timeoutMs <= 0) return notExecuted("DEADLINE_EXCEEDED", `${method.name} has no time`);
+    return call.isAborted ? call.cancellation("not-executed") : undefined;
   }
 
   #hold(call: ClientCall, args: unknown[]): void {
     const limit = this.settings.maxPendingBytes * (call.method.kind === "tell" ? 1 : ASK_ALLOWANCE);
     if (this.#waitingBytes > limit) {
-      const problem = `over ${limit} bytes are waiting for ${this.target.address.text}`;
-      throw notExecuted("RESOURCE_EXHAUSTED", `${problem} (maxPendingBytes); await flush(stub)`);
+      const problem = `over ${limit} bytes are waiting for ${this.destination.address.text}`;
+      const message = `${problem} (maxPendingBytes); await flush(stub)`;
+      throw toError(notExecuted("RESOURCE_EXHAUSTED", message));
     }
-    encodePayload(call, args);
+    call.encodePayload(args);
     call.asyncContext ??= currentContext();
     this.#waiting.push(call);
     this.#waitingBytes += weightOf(call);
@@ -200,11 +209,9 @@ export class Link implements ConnectionOwner {
     const delay = this.#redialAt - performance.now();
     if (delay > 0) return void (this.#redialTimer = startTimer(this.redial, delay));
     try {
-      this.#connections.add((this.#current = runDetached(() => this.target.dial(this))));
+      this.#connections.add((this.#current = runDetached(() => this.destination.dial(this))));
     } catch (cause) {
-      // Such as a TLS key that cannot be read.
-      const message = `cannot connect to ${this.target.address.text}: ${textOf(cause)}`;
-      this.#onFailure(notExecuted("INVALID_ARGUMENT", message, cause));
+      this.#onFailure(describeBadDial(this.destination.address.text, cause));
     }
   }
 
@@ -240,14 +247,4 @@ export class Link implements ConnectionOwner {
 
 function weightOf(call: ClientCall): number {
   return call.payloadEnd - call.payloadStart + CALL_OVERHEAD;
-}
-
-/** Throws a `Failure`. */
-export function encodePayload(call: ClientCall, args: unknown[]): void {
-  try {
-    const bytes = writeBytes(call.link.settings, call.method.writeRequest, args);
-    call.keepPayload(new Batch(bytes), 0, bytes.length);
-  } catch (cause) {
-    throw codecFailure(cause, "INVALID_ARGUMENT", "not-executed");
-  }
 }

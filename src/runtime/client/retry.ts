@@ -1,4 +1,4 @@
-import type { Failure } from "../rpc-error.js";
+import type { Failure } from "../base/errors.js";
 import type { ClientCall } from "./call.js";
 
 const FIRST_DELAY_MS = 50;
@@ -27,7 +27,7 @@ export class RetryPolicy {
     if (failure.code !== "UNAVAILABLE") return false;
     if (call.hasStreamed || call.attempts >= MAX_ATTEMPTS) return false;
     if (failure.outcome === "not-executed") return true;
-    const isHarmless = call.method.retry === "idempotent" || call.once !== undefined;
+    const isHarmless = call.method.retry === "idempotent" || call.ticket !== undefined;
     if (!isHarmless || this.#tokens < 1) return false;
     this.#tokens--;
     return true;

@@ -2,20 +2,10 @@ import type { Read } from "../../codec/codec.js";
 import type { Method } from "../../codec/method.js";
 import type { Protocol } from "../../codec/protocol.js";
 import type { Reader } from "../../codec/reader.js";
-import type { ParsedProtocol } from "../../codec/resolution/index.js";
-import { codecFailure, notExecuted, textOf, type Failure } from "../rpc-error.js";
-import { failureFrom } from "../wire/envelope.js";
-import type { ProtocolText } from "../wire/handshake.js";
+import { codecFailure, failureOf, RpcError } from "../base/errors.js";
+import { failureFrom, PING_METHOD } from "../wire/envelope.js";
 import { readMetadata } from "../wire/metadata.js";
-import {
-  parseOwn,
-  parsePeer,
-  streamedItems,
-  translate,
-  uploadedItems,
-} from "../wire/translation.js";
 import type { ClientCall } from "./call.js";
-import { PING_METHOD } from "./ping.js";
 
 export interface ReplyPlan {
   /** For a stream, an array of the items that did not come ahead of the reply. */
@@ -27,34 +17,34 @@ export interface ReplyPlan {
   readonly takesStream: boolean;
 }
 
+/** Changes a plan to suit the server's version. Throws an `RpcError` if that lacks the method. */
+export type AdaptPlan = (method: Method, plan: ReplyPlan) => ReplyPlan;
+
 /** The server's version of our protocol, and how to read its replies. */
 export class ServerProtocol {
   readonly hash: Uint8Array;
-  readonly #own: Protocol;
-  /** Absent where the server's protocol is ours. */
-  readonly #text: Uint8Array | undefined;
+  readonly #adapt: AdaptPlan | undefined;
   readonly #plans: (ReplyPlan | undefined)[];
-  #parsed: ParsedProtocol | Error | undefined = undefined;
 
-  constructor(own: Protocol, server: Pick<ProtocolText, "hash"> & Partial<ProtocolText>) {
-    this.hash = server.hash;
-    this.#own = own;
-    this.#text = server.text;
+  /** @param adapt Absent where the server's protocol is ours. */
+  constructor(own: Protocol, hash: Uint8Array, adapt?: AdaptPlan) {
+    this.hash = hash;
+    this.#adapt = adapt;
     this.#plans = own.methods.map(() => undefined);
   }
 
-  /** Throws a `Failure` if the server cannot take this method. */
   planFor(method: Method): ReplyPlan {
-    return (this.#plans[method.index] ??= this.#plan(method));
+    return (this.#plans[method.index] ??= this.#adapt?.(method, planOf(method)) ?? planOf(method));
   }
 
   /** Settles the call with the reply that `reader` holds. */
   settle(call: ClientCall, reader: Reader): void {
+    const { method } = call;
     let isError = false;
     try {
-      const plan = this.planFor(call.method);
+      const plan = this.planFor(method);
       // Java answers a ping with no bytes at all.
-      if (reader.position === reader.end && !hasResult(call.method)) return call.succeed(undefined);
+      if (reader.position === reader.end && !hasResult(method)) return call.succeed(undefined);
       const metadata = readMetadata(reader);
       isError = reader.boolean();
       const value = isError ? plan.readError(reader) : plan.readResult(reader);
@@ -62,59 +52,28 @@ export class ServerProtocol {
       else if (typeof value === "string") call.link.fail(call, failureFrom(metadata, value));
       else call.throw(value);
     } catch (thrown) {
-      if (!(thrown instanceof Error)) return call.fail(thrown as Failure);
+      if (thrown instanceof RpcError) return call.fail(failureOf(thrown));
       const failure = codecFailure(thrown, "INTERNAL", isError ? "unknown" : "executed");
-      const subject = `the ${isError ? "error from" : "result of"} ${call.method.name}`;
+      const subject = `the ${isError ? "error from" : "result of"} ${method.name}`;
       call.fail({ ...failure, message: `cannot read ${subject}: ${failure.message}` });
     }
   }
-
-  #plan(method: Method): ReplyPlan {
-    const ours = this.#text && parseOwn(this.#own).messages.get(method.name);
-    const theirs = this.#text && this.#parse(this.#text).messages.get(method.name);
-    if (ours && !theirs) {
-      throw notExecuted("UNIMPLEMENTED", `the server's protocol has no method "${method.name}"`);
-    }
-    const { readResponse, kind } = method;
-    const [writer, reader] = [theirs?.response, ours?.response];
-    const items = { writer: streamedItems(writer), reader: streamedItems(reader), key: "item" };
-    const errors = { writer: theirs?.errors, reader: ours?.errors, key: "error" };
-    const readResult = kind === "stream" ? arrayReader(readResponse) : readResponse;
-    return {
-      readResult: hasResult(method)
-        ? translate(readResult, { writer, reader, key: "result" })
-        : readResponse,
-      readItem: translate(readResponse, items),
-      readError: translate((input) => readError(method, input), errors),
-      takesStream: theirs === undefined || uploadedItems(theirs) !== undefined,
-    };
-  }
-
-  #parse(text: Uint8Array): ParsedProtocol {
-    try {
-      this.#parsed ??= parsePeer(text);
-    } catch (error) {
-      this.#parsed = error as Error;
-    }
-    if (!(this.#parsed instanceof Error)) return this.#parsed;
-    const message = `cannot read the server's protocol: ${textOf(this.#parsed)}`;
-    throw { code: "INTERNAL", message, outcome: "unknown", cause: this.#parsed } satisfies Failure;
-  }
 }
 
-function hasResult(method: Method): boolean {
+export function hasResult(method: Method): boolean {
   return method.kind !== "tell" && method !== PING_METHOD;
 }
 
-function readError({ errors }: Method, reader: Reader): unknown {
-  const index = reader.index(errors.length + 1);
-  return index === 0 ? reader.string() : errors[index - 1]!.read(reader);
-}
-
-function arrayReader(readItem: Read): Read<unknown[]> {
-  return (reader) => {
-    const items = [];
-    for (let n = reader.firstItem(); n > 0; n = reader.nextItem(n)) items.push(readItem(reader));
-    return items;
-  };
+function planOf({ kind, readResponse, errors }: Method): ReplyPlan {
+  function readItems(reader: Reader): unknown[] {
+    const all = [];
+    for (let n = reader.firstItem(); n > 0; n = reader.nextItem(n)) all.push(readResponse(reader));
+    return all;
+  }
+  function readError(reader: Reader): unknown {
+    const index = reader.index(errors.length + 1);
+    return index === 0 ? reader.string() : errors[index - 1]!.read(reader);
+  }
+  const readResult = kind === "stream" ? readItems : readResponse;
+  return { readResult, readItem: readResponse, readError, takesStream: true };
 }

@@ -1,109 +1,131 @@
-import { notExecuted, type Failure } from "../rpc-error.js";
-import type { ServerCall } from "./call.js";
-import { FairScheduler } from "./fair-scheduler.js";
-import { PlainScheduler, type Lane, type Scheduler } from "./lane.js";
-import type { Settings } from "./settings.js";
-import { MIN_CALLS, roomFor } from "./shares.js";
+import { Deadlines } from "../base/deadlines.js";
+import { notExecuted, type Failure } from "../base/errors.js";
+import type { Binding } from "./calls/binding.js";
+import { MIN_CALLS, roomFor, type Budgets } from "./calls/budgets.js";
+import type { ServerCall } from "./calls/call.js";
+import { EventLoop } from "./calls/event-loop.js";
+import { OVER_SHARE, type Lane, type Scheduler } from "./calls/lane.js";
+import type { Handler } from "./handler.js";
+import type { Responder } from "./responder.js";
 
-/** What a call costs in memory, beyond its request. */
+/** What a call counts against `maxQueuedBytes`, beyond its request. */
 const CALL_OVERHEAD = 256;
+/** The heap that a call takes beside its values, with a handler that awaits, and with a stream. */
+const CALL_HEAP_BYTES = 1024;
+const STREAM_HEAP_BYTES = 4096;
 
-const TOO_MANY = notExecuted("RESOURCE_EXHAUSTED", "the server's queue is full (maxQueuedCalls)");
-const TOO_LARGE = notExecuted("RESOURCE_EXHAUSTED", "the server's queue is full (maxQueuedBytes)");
+const exhausted = (message: string): Failure => notExecuted("RESOURCE_EXHAUSTED", message);
+const TOO_MANY = exhausted("the server's queue is full (maxQueuedCalls)");
+const TOO_LARGE = exhausted("the server's queue is full (maxQueuedBytes)");
+const NO_MEMORY = exhausted("the server has no memory left for the call (maxDecodedBytes)");
 
-/** The calls that wait for a handler, undecoded, in lanes. */
+/**
+ * Stage 3: admits calls within the limits, and keeps them in lanes until an executor has room. Then
+ * it passes them to the `Handler`. It counts what each call holds until that is finished.
+ */
 export class CallQueue {
-  size = 0;
-  readonly #settings: Settings;
-  readonly #scheduler: Scheduler;
-  readonly #makeRoom: (lane: Lane) => void;
-  #readyLanes = 0;
-  /** The asks of lanes that are not blocked. Tells are slowed down instead, and take no places. */
-  #placesTaken = 0;
-  #bytes = 0;
+  /** The executor of every endpoint that has none of its own. */
+  readonly eventLoop: EventLoop;
+  readonly budgets: Budgets;
+  readonly #handler: Handler;
+  readonly #responder: Responder;
+  /** All that are queued or running. */
+  readonly #calls = new Deadlines<ServerCall>();
+  /** Lanes that hold their share of the slots. */
+  readonly #overShare = new Set<Lane>();
 
-  /** @param makeRoom Starts a call early if it can, before one for that lane is refused. */
-  constructor(settings: Settings, makeRoom: (lane: Lane) => void) {
-    this.#makeRoom = makeRoom;
-    this.#settings = settings;
-    this.#scheduler = settings.fairQueue ? new FairScheduler() : new PlainScheduler();
+  constructor(budgets: Budgets, scheduler: Scheduler, handler: Handler, responder: Responder) {
+    this.eventLoop = new EventLoop(scheduler, budgets, this.startNext);
+    this.budgets = budgets;
+    this.#handler = handler;
+    this.#responder = responder;
   }
 
-  /** Whether `poll` may be called. */
-  get isReady(): boolean {
-    return this.#readyLanes > 0;
+  get runningCalls(): number {
+    return this.#calls.size - this.budgets.queuedCalls;
   }
 
-  /** Returns why the call is refused. If it is taken, `release` is due once it has ended. */
-  offer(call: ServerCall): Failure | undefined {
+  offer(call: ServerCall): void {
+    const { route, session, envelope } = call;
+    const heapBytes =
+      envelope.metadataBytes + (route.hasStream ? STREAM_HEAP_BYTES : CALL_HEAP_BYTES);
+    const share = session.lane.executor.scheduler.onOffer(session.lane);
+    const isQuiet = this.budgets.staysQuiet(call.size, heapBytes);
+    const refusal = isQuiet ? undefined : this.#findRefusal(call, heapBytes, share);
+    if (refusal !== undefined) return this.#responder.sendFailure(call, refusal);
+    call.limitWait(this.budgets.settings.maxQueueWaitMs);
+    call.holdHeap(heapBytes);
+    session.account.holdRequest(call.size + CALL_OVERHEAD);
+    if (route.isTell) session.account.tells++;
+    session.users++;
+    session.binding.countCall(1);
+    session.lane.add(call);
+    this.#calls.add(call);
+  }
+
+  /** For executors: starts the first call of a lane that their scheduler has chosen. */
+  readonly startNext = (lane: Lane, now: number): void => {
+    const call = lane.calls.first!;
+    lane.remove(call);
+    if (call.endWait(now)) this.#handler.start(call, now);
+    // A call that was answered at once, taken by a guard or has a stream needs no slot.
+    if (call.isFinished || call.startedAt < 0 || call.route.hasStream) return;
+    call.holdsSlot = true;
+    this.budgets.slots++;
+    if (++lane.slots >= MIN_CALLS) this.#checkShare(lane);
+  };
+
+  /** The call is finished. Its request counted until now, as its handler holds what was decoded. */
+  release(call: ServerCall): void {
+    if (call.timerIndex < 0) return; // it was refused
+    const { route, session } = call;
+    this.#calls.remove(call);
+    if (call.list !== undefined) session.lane.remove(call);
+    session.account.holdRequest(-call.size - CALL_OVERHEAD);
+    call.releaseHeap();
+    if (route.isTell) session.account.tells--;
+    if (call.holdsSlot) this.#releaseSlot(session.lane);
+    session.binding.countCall(-1);
+  }
+
+  abortCalls(binding: Binding): void {
+    const { code, message } = binding.unavailable;
+    for (const call of this.#calls.toArray()) {
+      if (call.session.binding === binding) call.abort(code, message);
+    }
+  }
+
+  #findRefusal(call: ServerCall, heapBytes: number, share: number): Failure | undefined {
     const { lane, account } = call.session;
-    const share = (lane.crew?.scheduler ?? this.#scheduler).onOffer(lane);
-    if (!this.#hasPlace(call, share)) {
-      this.#makeRoom(lane);
+    if (heapBytes > account.heapRoom) return NO_MEMORY;
+    // Tells take no places. Their sender is slowed down instead.
+    if (!call.route.mustWait && !this.#hasPlace(call, share)) {
+      lane.executor.makeRoom(call.arrivedAt);
       if (!this.#hasPlace(call, share)) return TOO_MANY;
     }
-    const maxBytes = this.#settings.maxQueuedBytes * (call.route.mustWait ? 1 : share);
-    const fits = this.#bytes + call.size <= maxBytes && call.size <= account.requestRoom;
-    if (!fits && this.#bytes > 0) return TOO_LARGE;
-    this.#bytes += call.size + CALL_OVERHEAD;
-    account.holdRequest(call.size + CALL_OVERHEAD);
-    lane.add(call);
-    this.#count(call, 1);
-    if (lane.calls.size === 1) this.#reschedule(lane);
-    return undefined;
+    const { requestBytes, settings } = this.budgets;
+    const maxBytes = settings.maxQueuedBytes * (call.route.mustWait ? 1 : share);
+    const fits = requestBytes + call.size <= maxBytes && call.size <= account.requestRoom;
+    return fits || requestBytes === 0 ? undefined : TOO_LARGE;
   }
 
-  poll(scheduler = this.#scheduler): ServerCall {
-    const call = scheduler.next().calls.first!;
-    this.#remove(call);
-    return call;
+  #hasPlace({ session }: ServerCall, share: number): boolean {
+    const free = (this.budgets.settings.maxQueuedCalls * share || 1) - session.lane.placesTaken;
+    return roomFor(session.account.queuedAsks, Math.ceil(free), MIN_CALLS) >= 1;
   }
 
-  /** A call's bytes count until it ends, as its handler holds what was decoded from them. */
-  release(call: ServerCall): void {
-    if (call.list !== undefined) this.#remove(call);
-    this.#bytes -= call.size + CALL_OVERHEAD;
-    call.session.account.holdRequest(-call.size - CALL_OVERHEAD);
+  #releaseSlot(lane: Lane): void {
+    this.budgets.slots--;
+    lane.slots--;
+    if (this.#overShare.size > 0) for (const blocked of this.#overShare) this.#checkShare(blocked);
+    this.eventLoop.dispatchSoon();
   }
 
-  setBlocked(lane: Lane, blocker: number, isBlocked: boolean): void {
-    if (lane.blockers === 0) this.#placesTaken -= lane.queuedAsks;
-    lane.blockers = isBlocked ? lane.blockers | blocker : lane.blockers & ~blocker;
-    if (lane.blockers === 0) this.#placesTaken += lane.queuedAsks;
-    this.#reschedule(lane);
-  }
-
-  /** Calls that wait for a slow reader, or for a serial endpoint, take no places from other lanes. */
-  #hasPlace({ route, session }: ServerCall, share: number): boolean {
-    if (route.mustWait) return true;
-    const { lane, account } = session;
-    const taken = this.#placesTaken + (lane.blockers === 0 ? 0 : lane.queuedAsks);
-    const free = (this.#settings.maxQueuedCalls * share || 1) - taken;
-    return roomFor(account.queuedAsks, Math.ceil(free), MIN_CALLS) >= 1;
-  }
-
-  #count({ route, session }: ServerCall, change: number): void {
-    this.size += change;
-    if (route.mustWait) return;
-    session.lane.queuedAsks += change;
-    session.account.queuedAsks += change;
-    if (session.lane.blockers === 0) this.#placesTaken += change;
-  }
-
-  #remove(call: ServerCall): void {
-    const { lane } = call.session;
-    lane.remove(call);
-    this.#count(call, -1);
-    if (lane.calls.size === 0) this.#reschedule(lane);
-  }
-
-  #reschedule(lane: Lane): void {
-    const isReady = lane.calls.size > 0 && lane.blockers === 0;
-    if (isReady === (lane.list !== undefined)) return;
-    const { crew } = lane;
-    if (isReady) (crew?.scheduler ?? this.#scheduler).add(lane);
-    else lane.list!.remove(lane);
-    if (crew === undefined) this.#readyLanes += isReady ? 1 : -1;
-    else crew.onLane(isReady);
+  #checkShare(lane: Lane): void {
+    const free = this.budgets.settings.maxConcurrentCalls - this.budgets.slots;
+    const isOver = lane.slots >= MIN_CALLS && roomFor(lane.slots, free, 0) < 1;
+    if (isOver) this.#overShare.add(lane);
+    else if (!this.#overShare.delete(lane)) return;
+    lane.setBlocked(OVER_SHARE, isOver);
   }
 }

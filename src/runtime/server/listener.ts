@@ -1,119 +1,82 @@
-/** The first stage: accepts TCP and TLS connections. */
-import { createServer, type AddressInfo, type Server as NetServer, type Socket } from "node:net";
-import type { TlsOptions } from "node:tls";
-import { formatAddress, withoutBrackets } from "../address.js";
-import { MAX_TIMER_MS } from "../platform.js";
-import { checkNames } from "../options.js";
-import { report } from "../report.js";
-import { SocketTransport } from "../transport/socket-transport.js";
-import { originOf, socketOptions } from "../transport/sockets.js";
-import type { Server } from "./server.js";
+import { LimitError } from "../../codec/limits.js";
+import { notExecuted } from "../base/errors.js";
+import { performance } from "../base/platform.js";
+import { Waiters, waitUntil } from "../base/waiting.js";
+import type { Pipe } from "../transport/pipe.js";
+import { Transport } from "../transport/transport.js";
+import type { FrameReader } from "../wire/frame-parser.js";
+import type { CallQueue } from "./call-queue.js";
+import type { Budgets } from "./calls/budgets.js";
+import { ServerConnection, type AcceptInfo, type ConnectionHost } from "./calls/connection.js";
+import type { Router } from "./calls/handshake.js";
+import { CallReader } from "./reader.js";
+import type { Responder } from "./responder.js";
 
-export interface ListenOptions {
-  /** By default loopback, so that nothing is exposed unasked. */
-  readonly host?: string | undefined;
-  /** By default any free one. */
-  readonly port?: number | undefined;
-  /** `host` or `host:port` as others reach this server, for the addresses of its endpoints. */
-  readonly advertise?: string | undefined;
-  /** As for `tls.createServer`. With `ca` and `requestCert: true`, clients need a certificate. */
-  readonly tls?: TlsOptions | undefined;
-}
+/** How long the last replies have to reach their callers, once every call has ended. */
+const LAST_WRITES_MS = 500;
 
-export interface Listening {
-  readonly host: string;
-  readonly port: number;
-  /** For `connect`, such as `avro://127.0.0.1:4000`. */
-  readonly address: string;
-}
+export const CLOSING = notExecuted("UNAVAILABLE", "the server is closing");
 
-/** Node's default is 511, which a burst of connections overflows. */
-const BACKLOG = 4096;
+/** Stands before a connection's reader, and may hold its frames back. */
+export type Gate = (reader: FrameReader, connection: ServerConnection) => FrameReader;
 
-export class Listener {
-  /** Also those that have not finished their TLS handshake. */
-  readonly sockets = new Set<Socket>();
-  readonly #server: Server;
-  readonly #ports: NetServer[] = [];
+/** Stage 1: takes each caller's pipe, and gives it a `CallReader`. It keeps the open connections. */
+export class Listener implements ConnectionHost {
+  readonly budgets: Budgets;
+  readonly connections = new Set<ServerConnection>();
+  readonly #queue: CallQueue;
+  readonly #responder: Responder;
+  readonly #onDisconnected = new Waiters();
 
-  constructor(server: Server) {
-    this.#server = server;
+  constructor(queue: CallQueue, responder: Responder) {
+    this.budgets = queue.budgets;
+    this.#queue = queue;
+    this.#responder = responder;
   }
 
-  async listen(options: ListenOptions): Promise<Listening> {
-    checkNames(options, ["host", "port", "advertise", "tls"], "listen");
-    const { host: given = "127.0.0.1", port = 0, tls, advertise } = options;
-    const host = withoutBrackets(given);
-    const scheme = tls ? "avros" : "avro";
-    const advertised = advertise === undefined ? undefined : parseAdvertised(advertise);
-    const listener = tls ? this.#createSecure(tls) : this.#createPlain();
-    await new Promise<void>((resolve, reject) => {
-      listener.once("error", reject).listen({ host, port, backlog: BACKLOG }, resolve);
-    });
-    listener.on("error", (error) => report(this.#server.settings, error, {}));
-    if (this.#server.isDraining) {
-      listener.close();
-      throw new Error("the service is closed");
+  accept(pipe: Pipe, info: AcceptInfo, router: Router, gate?: Gate): void {
+    const { settings } = this.budgets;
+    const transport = new Transport(pipe, settings);
+    const connection = new ServerConnection(transport, info, this);
+    const reader = new CallReader(connection, router, this.#queue, this.#responder);
+    this.connections.add(connection);
+    // An HTTP server has timeouts of its own.
+    const timeouts = info.isPersistent ? settings : undefined;
+    transport.start(gate?.(reader, connection) ?? reader, connection, timeouts);
+  }
+
+  /** Once no call is left. Replies may go out until `end`, and for a moment in any case. */
+  async disconnect(end: number): Promise<void> {
+    if (this.connections.size === 0) return;
+    const disconnected = this.#onDisconnected.wait();
+    for (const connection of this.connections) connection.leave(CLOSING);
+    await waitUntil(Math.max(end, performance.now() + LAST_WRITES_MS), disconnected);
+    for (const connection of this.connections) connection.destroy();
+    await disconnected;
+  }
+
+  /** Over the limit, the connections that hold the most are closed, strangers first. */
+  buffer(change: number): void {
+    const { budgets } = this;
+    const { maxBufferedBytes } = budgets.settings;
+    if ((budgets.bufferedBytes += change) <= maxBufferedBytes || change <= 0) return;
+    const reason = new LimitError(`over ${maxBufferedBytes} bytes are held (maxBufferedBytes)`);
+    const holders = [...this.connections].filter(({ weight }) => weight > 0);
+    holders.sort((a, b) => +b.isStranger - +a.isStranger || b.weight - a.weight);
+    for (const connection of holders) {
+      connection.destroy(reason);
+      if (budgets.bufferedBytes <= maxBufferedBytes) break;
     }
-    this.#ports.push(listener);
-    const bound = listener.address() as AddressInfo;
-    const isWildcard = bound.address === "0.0.0.0" || bound.address === "::";
-    const name =
-      advertised?.host ?? (isWildcard ? process.getBuiltinModule("node:os").hostname() : host);
-    const address = formatAddress(scheme, name, advertised?.port ?? bound.port);
-    return { host: bound.address, port: bound.port, address };
   }
 
-  stopAccepting(): void {
-    for (const listener of this.#ports.splice(0)) listener.close();
+  onClosed(connection: ServerConnection, cause: Error | undefined): void {
+    this.connections.delete(connection);
+    if (this.connections.size === 0) this.#onDisconnected.wake();
+    // The errors of the network itself have a code, and are everyday events.
+    if (cause === undefined || "code" in cause) return;
+    const { peer } = connection;
+    const message = `closed the connection from ${peer.address}: ${cause.message}`;
+    const { report } = this.budgets.settings;
+    connection.runInContext(() => report(new Error(message, { cause }), { peer }));
   }
-
-  destroySockets(): void {
-    for (const socket of this.sockets) socket.destroy();
-  }
-
-  #createPlain(): NetServer {
-    return createServer(socketOptions(this.#server.settings), (socket) => {
-      if (this.#admit(socket)) this.#accept(socket);
-      else this.#server.counters.refusedConnections++;
-    });
-  }
-
-  #createSecure(tls: TlsOptions): NetServer {
-    const { settings, counters } = this.#server;
-    const handshakeTimeout = Math.min(settings.handshakeTimeoutMs, MAX_TIMER_MS);
-    return process
-      .getBuiltinModule("node:tls")
-      .createServer({ ...socketOptions(settings), handshakeTimeout, ...tls })
-      .on("connection", (socket: Socket) => this.#admit(socket))
-      .on("secureConnection", (socket) => this.#accept(socket))
-      .on("tlsClientError", (_error, socket) => {
-        counters.refusedConnections++; // also for one that was not admitted
-        socket.destroy();
-      });
-  }
-
-  #admit(socket: Socket): boolean {
-    if (this.sockets.size >= this.#server.settings.maxConnections) {
-      socket.destroy();
-      return false;
-    }
-    this.sockets.add(socket.once("close", () => this.sockets.delete(socket)));
-    return true;
-  }
-
-  #accept(socket: Socket): void {
-    const { settings, counters } = this.#server;
-    const entrance = { origin: originOf(socket, undefined), isPersistent: true };
-    this.#server.accept(new SocketTransport(socket, settings, counters), entrance);
-  }
-}
-
-function parseAdvertised(text: string): { host: string; port: number | undefined } {
-  const isBareIpv6 = /^[^[]*:.*:/.test(text) && !text.includes("/");
-  const url = `avro://${isBareIpv6 ? `[${text}]` : text.replace(/^avros?:\/\//, "")}`;
-  const { hostname, port, pathname } = URL.canParse(url) ? new URL(url) : ({} as Partial<URL>);
-  if (!hostname || pathname)
-    throw new TypeError(`advertise must be host or host:port, not "${text}"`);
-  return { host: withoutBrackets(hostname), port: port ? Number(port) : undefined };
 }

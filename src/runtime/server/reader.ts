@@ -1,172 +1,126 @@
-/** The stage that turns a connection's frames into calls. It reads envelopes, and no parameters. */
 import { tooLarge } from "../../codec/limits.js";
 import { Reader } from "../../codec/reader.js";
-import { performance } from "../platform.js";
-import { codecFailure, notExecuted, type Failure } from "../rpc-error.js";
-import { CANCEL, FORGET, PING, PONG, sendControl } from "../wire/control.js";
-import { readCallHeader } from "../wire/envelope.js";
-import { isOneFrame, ProtocolViolation, type FrameListener } from "../wire/frame-parser.js";
+import { codecFailure, type Failure } from "../base/errors.js";
+import { performance } from "../base/platform.js";
+import { readCapabilities } from "../wire/capabilities.js";
+import { CANCEL, CREDIT, PING, PONG, sendControl } from "../wire/control.js";
+import { LastEnvelope, readCallHeader } from "../wire/envelope.js";
+import { isOneFrame, ProtocolViolation, type FrameReader } from "../wire/frame-parser.js";
 import { readHandshakeRequest } from "../wire/handshake.js";
-import { ServerCall } from "./call.js";
-import type { ServerConnection } from "./connection.js";
-import { Greeter, type Entrance, type Greeting } from "./greeter.js";
-import { sendBareReply, sendFailure } from "./responder.js";
+import type { CallQueue } from "./call-queue.js";
+import { ServerCall, type Envelope } from "./calls/call.js";
+import type { ServerConnection } from "./calls/connection.js";
+import { answerHandshake, type Router } from "./calls/handshake.js";
+import { sendBareReply, type Responder } from "./responder.js";
 
 /** A caller needs two: one that learns that its text is needed, and one with it. */
 const MAX_HANDSHAKES = 4;
-/** Clients wait for the answer to their handshake. One that does not may send this many frames. */
-const MAX_HELD_FRAMES = 64;
-const CLOSING = notExecuted("UNAVAILABLE", "the server is closing");
 
-type Frame = Parameters<FrameListener["onFrame"]>;
-
-export class CallReader implements FrameListener {
-  /** Frames that were taken as calls. A client counts the same, to know which a closing server has. */
-  callCount = 0;
+/**
+ * Stage 2: turns one connection's frames into calls, and offers them to the `CallQueue`. It settles
+ * the handshake and reads envelopes, but leaves the parameters as bytes.
+ */
+export class CallReader implements FrameReader {
   readonly #connection: ServerConnection;
-  readonly #greeter: Greeter;
+  readonly #router: Router;
+  readonly #queue: CallQueue;
+  readonly #responder: Responder;
   readonly #reader = new Reader();
+  readonly #last = new LastEnvelope<Envelope>();
   #handshakeCount = 0;
-  /** Frames that came while the caller was being authenticated. */
-  #held: Frame[] | undefined = undefined;
-  /** One reading of the clock serves all the frames of a chunk. */
-  #now = -1;
+  /** One reading of the clock serves all the calls of a chunk. It is -1 until the first. */
+  #arrivedAt = -1;
   /** Calls from an earlier chunk are still queued, so those of this one may wait for long. */
   #isBehind = false;
 
-  constructor(connection: ServerConnection, entrance: Entrance) {
-    this.#connection = connection;
-    this.#greeter = new Greeter(connection.server, entrance, connection.asyncContext);
-  }
-
-  get isAuthenticated(): boolean {
-    return this.#greeter.isAuthenticated;
-  }
-
-  get isAuthenticating(): boolean {
-    return this.#held !== undefined;
+  constructor(caller: ServerConnection, router: Router, queue: CallQueue, responder: Responder) {
+    this.#connection = caller;
+    this.#router = router;
+    this.#queue = queue;
+    this.#responder = responder;
   }
 
   onFrame(serial: number, bytes: Uint8Array, start: number, end: number): void {
-    const { session } = this.#connection;
-    if (this.#held !== undefined) {
-      if (this.#held.push([serial, bytes, start, end]) <= MAX_HELD_FRAMES) return;
-      throw new ProtocolViolation("too many frames came before the caller was authenticated");
-    }
+    const connection = this.#connection;
     const reader = this.#reader.open(bytes, start, end, isOneFrame(bytes, end - start));
-    if (session === undefined) this.#readHandshake(serial, reader);
-    else if (serial < 0 && session.hasControl) this.#readControl(serial, reader);
+    if (connection.session === undefined) this.#readHandshake(serial, reader);
+    else if (serial < 0 && connection.hasControl) this.#readControl(serial, reader);
     // After GO_AWAY the client takes back the calls that we have not counted.
-    else if (!(this.#connection.isLeaving && session.hasControl)) {
-      this.callCount++;
-      this.#readCall(serial, reader, undefined);
+    else if (!(connection.leaveReason && connection.hasControl)) {
+      connection.callCount++;
+      this.#readCall(serial, reader);
     }
   }
 
   onFramesEnd(): void {
+    const arrivedAt = this.#arrivedAt;
     this.#reader.close();
-    this.#now = -1;
+    this.#arrivedAt = -1;
+    if (arrivedAt >= 0) this.#connection.session!.lane.executor.dispatch(arrivedAt);
+    this.#connection.onPressure();
   }
 
   #readHandshake(serial: number, reader: Reader): void {
     if (++this.#handshakeCount > MAX_HANDSHAKES) throw new ProtocolViolation("too many handshakes");
+    const connection = this.#connection;
+    const { settings } = this.#queue.budgets;
     const request = readHandshakeRequest(reader);
-    const greeting = this.#greeter.greet({ ...request, serial, method: peekMethod(reader) });
-    if (!(greeting instanceof Promise)) return this.#onGreeting(serial, reader, greeting);
-    const { input, position, end } = reader;
-    const held: Frame[] = (this.#held = []);
-    this.#connection.holdBytes(input.length);
-    void greeting.then((ready) =>
-      this.#connection.resume(() => {
-        this.#held = undefined;
-        this.#connection.holdBytes(-input.length);
-        this.#onGreeting(serial, this.#reader.open(input, position, end), ready);
-        if (ready.refusal === undefined) for (const frame of held) this.onFrame(...frame);
-      }),
-    );
+    const capabilities = readCapabilities(request.metadata);
+    const hello = { ...request, connection, capabilities, serial, call: reader };
+    const { response, open, refusal } = answerHandshake(hello, this.#router, settings);
+    if (open === undefined) {
+      sendBareReply(connection.outbox, serial, response, refusal);
+      return refusal && connection.transport.end();
+    }
+    const excess = reader.end - reader.position > settings.maxMessageBytes && tooLarge(settings);
+    // Over HTTP a call that is over the limit is refused by status, like one that is far over it.
+    if (excess && !connection.info.isPersistent) throw excess;
+    connection.establish(open(), capabilities, this.#responder);
+    const failure = excess ? codecFailure(excess, "RESOURCE_EXHAUSTED", "not-executed") : undefined;
+    this.#readCall(serial, reader, response, failure);
   }
 
-  #onGreeting(serial: number, reader: Reader, { response, open, refusal }: Greeting): void {
+  #readCall(serial: number, reader: Reader, handshake?: Uint8Array, refusal?: Failure): void {
     const connection = this.#connection;
-    if (open !== undefined) {
-      connection.establish(open, reader.end - reader.position);
-      return this.#readCall(serial, reader, response);
+    const session = connection.session!;
+    const envelope = this.#last.skip(reader) ?? this.#readEnvelope(reader, handshake);
+    refusal = connection.leaveReason ?? refusal;
+    // A ping skips the queue, so a busy server still answers it.
+    if (!envelope) return sendBareReply(connection.outbox, serial, handshake, refusal ?? "ok");
+
+    if (this.#arrivedAt < 0) {
+      this.#arrivedAt = performance.now();
+      this.#isBehind = session.lane.calls.size > 0;
     }
-    sendBareReply(connection.outbox, serial, { greeting: response, body: refusal ?? "none" });
-    if (refusal !== undefined) connection.end();
-  }
-
-  #readCall(serial: number, reader: Reader, greeting: Uint8Array | undefined): void {
-    const connection = this.#connection;
-    const { server, session } = connection;
-    const start = reader.position;
-    const size = reader.end - start;
-    const { flags, timeoutMs, metadataBytes, name } = readCallHeader(reader);
-    if (name === "") return this.#answerPing(serial, greeting);
-
-    const route = session!.routes.find(name);
-    const call = new ServerCall(connection, route, reader);
-    call.serial = serial;
-    call.flags = route.isTell ? 0 : flags; // once acknowledged, it has no serial for items
-    if (metadataBytes > 0) {
-      call.envelopeBytes = call.start - start;
-      call.start = start;
-    }
-    call.greeting = greeting;
-    call.size = size;
-    // Java's client hangs up on a reply to a one-way call, but waits for one to a handshake.
-    call.owesReply = !route.isOneWay || session!.hasControl || greeting !== undefined;
-    if (this.#now < 0) this.#beginChunk();
-    call.arrivedAt = this.#now;
-    call.deadline = this.#now + timeoutMs;
-
-    const refusal = route.refusal ?? this.#findRefusal(size);
-    if (refusal !== undefined) return sendFailure(call, refusal);
-    if (this.#isBehind || greeting !== undefined) call.copyOut();
+    const call = new ServerCall(session, envelope, serial, reader, this.#arrivedAt);
+    refusal = call.route.refusal ?? refusal;
+    if (refusal !== undefined) return this.#responder.sendFailure(call, refusal);
+    if (this.#isBehind || handshake !== undefined) call.copyOut();
     connection.admit(call);
-    server.enqueue(call, metadataBytes);
+    this.#queue.offer(call);
   }
 
-  #beginChunk(): void {
-    const { server, session } = this.#connection;
-    server.handler.beginTurn((this.#now = performance.now()));
-    this.#isBehind = session!.lane.calls.size > 0;
+  /** Returns `undefined` for a ping. */
+  #readEnvelope(reader: Reader, handshake: Uint8Array | undefined): Envelope | undefined {
+    const start = reader.position;
+    const { name, flags, timeoutMs, metadataBytes } = readCallHeader(reader);
+    if (name === "") return undefined;
+    const route = this.#connection.session!.routes(name);
+    const size = reader.position - start;
+    const envelope = { route, flags, timeoutMs, metadataBytes, size, handshake };
+    if (!handshake && !route.refusal && metadataBytes === 0) this.#last.keep(reader, envelope);
+    return envelope;
   }
 
-  #findRefusal(size: number): Failure | undefined {
-    const { server, isLeaving, session } = this.#connection;
-    if (isLeaving) return server.isDraining ? CLOSING : session!.binding.unavailable;
-    // Only a frame with a handshake can have come this far.
-    if (size <= server.settings.maxMessageBytes) return undefined;
-    return codecFailure(tooLarge(server.settings), "RESOURCE_EXHAUSTED", "not-executed");
-  }
-
-  /** A ping skips the queue, so a busy server still answers it. A closing one fails it. */
-  #answerPing(serial: number, greeting: Uint8Array | undefined): void {
-    const body = this.#findRefusal(0) ?? "success";
-    sendBareReply(this.#connection.outbox, serial, { greeting, body });
-  }
-
-  /** Kinds that a later version may add are ignored. */
   #readControl(kind: number, reader: Reader): void {
-    if (kind === PING) return sendControl(this.#connection.outbox, PONG);
-    if (kind > CANCEL || kind < FORGET) return;
-    const { server, session } = this.#connection;
-    if (kind === FORGET) return server.retryCache?.forget(session!, reader.safeLong());
-    const call = this.#connection.callAt(reader.safeLong());
-    if (kind === CANCEL) call?.abort("CANCELLED", "the caller cancelled the call");
-    else call?.streams?.onControl(kind, reader);
-  }
-}
-
-/** "" also where no call can be read, which matters only if the handshake is accepted. */
-function peekMethod(reader: Reader): string {
-  const { position } = reader;
-  try {
-    return readCallHeader(reader).name;
-  } catch {
-    return "";
-  } finally {
-    reader.position = position;
+    const { outbox, session, unanswered } = this.#connection;
+    if (kind === PING) sendControl(outbox, PONG);
+    else if (kind < CREDIT)
+      for (const guard of session!.guards) guard.onControl?.(kind, reader, session!);
+    else if (kind <= CANCEL) {
+      const call = unanswered.get(reader.safeLong());
+      if (kind === CANCEL) call?.abort("CANCELLED", "the caller cancelled the call");
+      else call?.streams?.onControl(kind, reader);
+    }
   }
 }

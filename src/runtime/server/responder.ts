@@ -1,9 +1,7 @@
-/** The last stage: encodes a call's reply into its connection's batch, and finishes the call. */
 import type { Write } from "../../codec/codec.js";
 import { defaultLimits } from "../../codec/limits.js";
-import type { Method } from "../../codec/method.js";
+import { findDeclared } from "../../codec/method.js";
 import type { Writer } from "../../codec/writer.js";
-import { report } from "../report.js";
 import {
   codecFailure,
   isDeliberate,
@@ -11,184 +9,174 @@ import {
   textOf,
   toError,
   type Failure,
-} from "../rpc-error.js";
+} from "../base/errors.js";
 import { writeErrorEnvelope, writeFailure, writeResultEnvelope } from "../wire/envelope.js";
 import type { Outbox } from "../wire/outbox.js";
-import type { ServerCall } from "./call.js";
+import type { CallError } from "./calls/binding.js";
+import type { ServerSettings } from "./calls/budgets.js";
+import type { ServerCall } from "./calls/call.js";
+import type { Replies } from "./calls/session.js";
 
-const MAX_MESSAGE_LENGTH = 4096;
+/** Stage 5: encodes a call's reply into its connection's next batch, and finishes the call. */
+export class Responder implements Replies {
+  readonly #settings: ServerSettings;
+  readonly #release: (call: ServerCall) => void;
 
-export function sendResult(call: ServerCall, value: unknown, write: Write): void {
-  if (call.isFinished) return;
-  if (call.owesReply) {
-    const writer = begin(call);
-    try {
+  /** @param release Gives back what a finished call held in the queue. */
+  constructor(settings: ServerSettings, release: (call: ServerCall) => void) {
+    this.#settings = settings;
+    this.#release = release;
+  }
+
+  sendResult(call: ServerCall, value: unknown, write: Write): void {
+    if (call.isFinished) return;
+    if (call.owesReply) {
+      const writer = beginReply(call);
       writeResultEnvelope(writer);
-      write(writer, value, "result");
-      writer.finish();
-    } catch (cause) {
-      call.connection.outbox.abort();
-      return sendBadValue(call, cause);
+      if (!this.#encode(call, writer, write, value, "result")) return;
+      commitReply(call, writer, call.session.connection.unanswered.size === 1);
     }
-    commit(call, writer, call.connection.unansweredCount === 1);
+    this.#finish(call);
   }
-  call.finish();
-}
 
-/** A tell is answered as it starts, where it is answered at all. The call goes on. */
-export function acknowledge(call: ServerCall): void {
-  if (call.owesReply) {
-    const writer = begin(call);
-    writeResultEnvelope(writer);
-    commit(call, writer);
+  /** A tell is answered as it starts, where it is answered at all. The call goes on. */
+  acknowledge(call: ServerCall): void {
+    if (call.owesReply) {
+      const writer = beginReply(call);
+      writeResultEnvelope(writer);
+      commitReply(call, writer);
+    }
+    call.session.connection.release(call);
   }
-  call.connection.release(call);
-}
 
-/** For whatever a handler or an interceptor threw. */
-export function sendError(call: ServerCall, error: unknown): void {
-  if (call.isFinished) {
-    // A handler that heeds its signal throws, and that is no fault.
-    if (!isCancellation(error) && findDeclared(call.route.method, error) < 0)
-      reportError(call, error);
-    return;
+  sendError(call: ServerCall, error: unknown): void {
+    const { method } = call.route;
+    const index = findDeclared(method, error);
+    if (call.isFinished) {
+      // A handler that heeds its signal throws, and that is no fault.
+      if (!isCancellation(error) && index < 0) this.#report(call, error);
+      return;
+    }
+    if (!call.owesReply) this.#report(call, error);
+    else if (index < 0) return this.sendFailure(call, this.#describe(call, error));
+    else {
+      const writer = beginReply(call);
+      writeErrorEnvelope(writer, index);
+      if (!this.#encode(call, writer, method.errors[index]!.write, error, "error")) return;
+      commitReply(call, writer);
+    }
+    this.#finish(call, { thrown: error });
   }
-  if (!call.owesReply) {
-    reportError(call, error);
-    call.route.stats.errors++;
-    return call.finish();
+
+  sendFailure(call: ServerCall, failure: Failure): void {
+    if (call.isFinished) return;
+    const isLostTell = call.route.isTell && failure.outcome === "not-executed";
+    if (isLostTell && !hearsOfLoss(call)) this.#report(call, toError(failure));
+    if (call.owesReply) {
+      const writer = beginReply(call);
+      writeFailure(writer, failure);
+      commitReply(call, writer);
+    }
+    this.#finish(call, failure);
   }
-  const index = findDeclared(call.route.method, error);
-  if (index < 0) return sendFailure(call, describeThrown(call, error));
-  const writer = begin(call);
-  try {
-    writeErrorEnvelope(writer, index);
-    call.route.method.errors[index]!.write(writer, error, "error");
-    writer.finish();
-  } catch (cause) {
-    call.connection.outbox.abort();
-    return sendBadValue(call, cause);
+
+  sendBadValue(call: ServerCall, cause: unknown): void {
+    const { code, message: detail } = codecFailure(cause, "INTERNAL", "executed");
+    const problem = `the server cannot send its answer to ${call.route.method.name}`;
+    // The encoder's message may quote the server's data.
+    const isShown = code !== "INTERNAL" || this.#settings.exposeErrors;
+    const message = isShown ? `${problem}: ${detail}` : problem;
+    this.#report(call, cause);
+    this.sendFailure(call, { code, message, outcome: "executed" });
   }
-  call.route.stats.errors++;
-  commit(call, writer);
-  call.finish();
-}
 
-export function sendFailure(call: ServerCall, failure: Failure): void {
-  if (call.isFinished) return;
-  const { connection } = call;
-  if (call.startedAt >= 0) call.route.stats.errors++;
-  if (failure.outcome === "not-executed") connection.server.counters.refusedCalls++;
-  if (call.route.isTell && !call.hasRun && !hearsOfLoss(call)) reportError(call, toError(failure));
-  if (call.owesReply) {
-    const writer = begin(call);
-    writeShortFailure(writer, failure);
-    commit(call, writer);
+  /** Answers with the bytes that another call's `onReply` was given. */
+  replay(call: ServerCall, reply: Uint8Array): void {
+    if (call.isFinished) return;
+    const writer = beginReply(call);
+    writer.limits = { ...defaultLimits, maxMessageBytes: Infinity };
+    writer.putRaw(reply);
+    commitReply(call, writer);
+    this.#finish(call);
   }
-  call.finish();
-}
 
-/** A foreign client ignores the reply to a one-way call, also where it waits for one. */
-function hearsOfLoss({ owesReply, connection, route, session }: ServerCall): boolean {
-  return owesReply && connection.isOpen && (session.terms.features !== 0 || !route.isOneWay);
-}
+  /** Returns false if the value was bad, and the call has been failed for it. */
+  #encode(call: ServerCall, writer: Writer, write: Write, value: unknown, key: string): boolean {
+    try {
+      write(writer, value, key);
+      writer.finish();
+      return true;
+    } catch (cause) {
+      call.session.connection.outbox.abort();
+      this.sendBadValue(call, cause);
+      return false;
+    }
+  }
 
-/** The handler gave a value that is not of its type, or is too large. */
-export function sendBadValue(call: ServerCall, cause: unknown): void {
-  const { code, message } = codecFailure(cause, "INTERNAL", "executed");
-  const isShown = code !== "INTERNAL" || call.connection.server.settings.exposeErrors;
-  // The encoder's message may quote the server's data.
-  const problem = `the server cannot send its answer to ${call.route.method.name}`;
-  reportError(call, cause);
-  sendFailure(call, {
-    code,
-    message: isShown ? `${problem}: ${message}` : problem,
-    outcome: "executed",
-  });
-}
+  #finish(call: ServerCall, error?: CallError): void {
+    if (call.isFinished) return;
+    call.finish();
+    this.#release(call);
+    call.session.connection.release(call);
+    call.session.binding.options.onCallEnd?.(call, error);
+  }
 
-/** Repeats the reply that an earlier attempt got. */
-export function replay(call: ServerCall, reply: Uint8Array): void {
-  if (call.isFinished) return;
-  const writer = begin(call);
-  writer.limits = { ...defaultLimits, maxMessageBytes: Infinity };
-  writer.putRaw(reply);
-  commit(call, writer);
-  call.finish();
+  #describe(call: ServerCall, error: unknown): Failure {
+    const outcome = call.hasRun ? "executed" : "not-executed";
+    if (isDeliberate(error)) return { code: error.code, message: textOf(error), outcome };
+    // An onward call's code is about that call, unless it ended for sharing this one's deadline.
+    const isLate = error instanceof RpcError && error.code === "DEADLINE_EXCEEDED";
+    if (!isLate) this.#report(call, error);
+    const vague = `${call.route.method.name} failed on the server`;
+    const message = this.#settings.exposeErrors ? textOf(error) : vague;
+    return { code: isLate ? "DEADLINE_EXCEEDED" : "INTERNAL", message, outcome };
+  }
+
+  #report(call: ServerCall, error: unknown): void {
+    call.asyncContext.runInAsyncScope(this.#settings.report, undefined, error, call.source);
+  }
 }
 
 /** Answers a frame that is no call: a ping, or a handshake that is refused or incomplete. */
 export function sendBareReply(
   outbox: Outbox,
   serial: number,
-  parts: { greeting: Uint8Array | undefined; body: Failure | "success" | "none" },
+  handshake: Uint8Array | undefined,
+  body: Failure | "ok" | undefined,
 ): void {
-  const writer = beginFrame(outbox, serial, parts.greeting);
-  if (parts.body === "success") writeResultEnvelope(writer);
-  else if (parts.body !== "none") writeShortFailure(writer, parts.body);
+  const writer = beginFrame(outbox, serial, handshake);
+  if (body === "ok") writeResultEnvelope(writer);
+  else if (body !== undefined) writeFailure(writer, body);
   outbox.commitUnchecked();
 }
 
-function begin(call: ServerCall): Writer {
-  return beginFrame(call.connection.outbox, call.serial, call.greeting);
+function beginReply({ session, serial, envelope }: ServerCall): Writer {
+  return beginFrame(session.connection.outbox, serial, envelope.handshake);
 }
 
-function beginFrame(outbox: Outbox, serial: number, greeting: Uint8Array | undefined): Writer {
+function beginFrame(outbox: Outbox, serial: number, handshake: Uint8Array | undefined): Writer {
   const writer = outbox.begin(serial);
-  if (greeting === undefined) return writer;
+  if (handshake === undefined) return writer;
   // A protocol's text does not count against the message's limit.
   writer.limits = defaultLimits;
-  writer.putRaw(greeting);
+  writer.putRaw(handshake);
   writer.limits = outbox.limits;
   return writer.open();
 }
 
-function commit(call: ServerCall, writer: Writer, isLast = false): void {
-  const reply = call.cacheEntry && writer.buffer.slice(writer.start, writer.position);
-  call.owesReply = false;
-  call.connection.outbox.commitUnchecked(isLast);
-  if (reply !== undefined) call.cacheEntry!.settle(reply);
+function commitReply(call: ServerCall, writer: Writer, isLast = false): void {
+  const reply = call.onReply && writer.buffer.slice(writer.start, writer.position);
+  call.markAnswered();
+  call.session.connection.outbox.commitUnchecked(isLast);
+  if (reply !== undefined) call.onReply!(reply);
 }
 
-/** Cuts the message to fit the caller's limit, as a frame above it would close the connection. */
-function writeShortFailure(writer: Writer, failure: Failure): void {
-  const room = Math.min(Math.max(writer.limits.maxMessageBytes / 3 - 40, 100), MAX_MESSAGE_LENGTH);
-  writer.limits = defaultLimits;
-  writeFailure(writer, { ...failure, message: failure.message.slice(0, room) });
-}
-
-/** The index of the most derived class that the method declares and `error` is an instance of. */
-export function findDeclared({ errors }: Method, error: unknown): number {
-  if (typeof error !== "object") return -1;
-  for (let link: unknown = error; link !== null; link = Object.getPrototypeOf(link)) {
-    const index = errors.findIndex(({ type }) => type.prototype === link);
-    if (index >= 0) return index;
-  }
-  return -1;
-}
-
-function describeThrown(call: ServerCall, error: unknown): Failure {
-  const outcome = call.hasRun ? "executed" : "not-executed";
-  if (isDeliberate(error)) return { code: error.code, message: textOf(error), outcome };
-  // An onward call's code is about that call, unless it ended for sharing this one's deadline.
-  const isLate = error instanceof RpcError && error.code === "DEADLINE_EXCEEDED";
-  if (!isLate) reportError(call, error);
-  const { exposeErrors } = call.connection.server.settings;
-  const message = exposeErrors ? textOf(error) : `${call.route.method.name} failed on the server`;
-  return { code: isLate ? "DEADLINE_EXCEEDED" : "INTERNAL", message, outcome };
+/** A foreign client ignores the reply to a one-way call, also where it waits for one. */
+function hearsOfLoss({ owesReply, route, session }: ServerCall): boolean {
+  const isRpcgen = session.capabilities.features !== 0;
+  return owesReply && session.connection.isOpen && (isRpcgen || !route.isOneWay);
 }
 
 function isCancellation(error: unknown): boolean {
   return error instanceof RpcError || (error instanceof Error && error.name === "AbortError");
-}
-
-function reportError(call: ServerCall, error: unknown): void {
-  const source = { method: call.label, peer: call.session.peer };
-  call.asyncContext.runInAsyncScope(
-    report,
-    undefined,
-    call.connection.server.settings,
-    error,
-    source,
-  );
 }

@@ -2,10 +2,12 @@
 import type { Read, Write } from "../../codec/codec.js";
 import type { Limits } from "../../codec/limits.js";
 import { Reader } from "../../codec/reader.js";
+import { copyBytes } from "../base/platform.js";
 import { CREDIT, ITEM, sendControl } from "../wire/control.js";
 import { ProtocolViolation } from "../wire/frame-parser.js";
 import type { Outbox } from "../wire/outbox.js";
 import type { ItemQueue } from "./item-queue.js";
+import type { Sink } from "./pump.js";
 
 /** How far a writer may run ahead of its reader. */
 export const STREAM_WINDOW = 512 * 1024;
@@ -17,12 +19,7 @@ export interface ItemRoute {
   readonly serial: number;
 }
 
-/** Returns a function that sends one item and returns its cost, or throws the encoder's error. */
-export function itemSender(
-  { outbox, serial }: ItemRoute,
-  write: Write,
-  key: string,
-): (value: unknown, index: number) => number {
+export function itemSender({ outbox, serial }: ItemRoute, write: Write, key: string): Sink["item"] {
   return (value, index) => {
     const writer = outbox.begin(ITEM);
     try {
@@ -41,32 +38,15 @@ export function itemSender(
 }
 
 export interface ItemDecoding {
-  /** Throws the error that the stream's reader is to get. */
-  decode(bytes: Uint8Array): unknown;
+  readonly limits: Limits;
+  readonly read: Read;
+  /** Makes the error that the stream's reader gets for an item that `read` refused. */
+  badItem(cause: unknown): Error;
   /** Hears of each change in the items that wait to be read. */
   onHeld?(bytes: number, items: number): void;
 }
 
 const reader = new Reader();
-
-/** @param memory Limits what the value may take, and hears what it took. */
-export function decodeItem(
-  bytes: Uint8Array,
-  { read, limits }: { read: Read; limits: Limits },
-  memory?: { readonly heapRoom: number; onDecoded(bytes: number): void },
-): unknown {
-  reader.limits = limits;
-  try {
-    reader.open(bytes, 0, bytes.length, true);
-    if (memory !== undefined) reader.allow(memory.heapRoom);
-    const value = read(reader);
-    reader.finish();
-    memory?.onDecoded(reader.decodedBytes);
-    return value;
-  } finally {
-    reader.close();
-  }
-}
 
 /** Feeds a queue with the items that arrive, and returns credit as they are read. */
 export class ItemReceiver {
@@ -98,7 +78,7 @@ export class ItemReceiver {
     if (this.isOutOfCredit) throw new ProtocolViolation("a stream's item was sent without credit");
     const view = input.subarray(position, end);
     // An item must neither keep a chunk of other traffic alive, nor show it.
-    const bytes = ownsInput ? view : Buffer.from(view);
+    const bytes = ownsInput ? view : copyBytes(view);
     this.#credit -= bytes.length + ITEM_OVERHEAD;
     this.#hold(bytes.length + ITEM_OVERHEAD, 1);
     this.queue.push(() => this.#take(bytes));
@@ -121,7 +101,16 @@ export class ItemReceiver {
     if (this.#route !== undefined) this.#hold(-bytes.length - ITEM_OVERHEAD, -1);
     const due = this.#window - this.#unreadBytes;
     if (this.#window > 0 && due - this.#credit >= this.#window / 4) this.grant(due);
-    return this.#decoding.decode(bytes);
+    reader.limits = this.#decoding.limits;
+    try {
+      const value = this.#decoding.read(reader.open(bytes, 0, bytes.length, true));
+      reader.finish();
+      return value;
+    } catch (cause) {
+      throw this.#decoding.badItem(cause);
+    } finally {
+      reader.close();
+    }
   }
 
   #hold(bytes: number, items: number): void {

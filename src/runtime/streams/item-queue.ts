@@ -1,9 +1,5 @@
-import { List, type Linked } from "../list.js";
+import { entryOf, List, type Entry } from "../base/list.js";
 import type { Pacer } from "./pacer.js";
-
-interface Entry extends Linked<Entry> {
-  readonly take: () => unknown;
-}
 
 interface ReadingHooks {
   /** Runs at the first `next()`, as a generator's body would. */
@@ -20,7 +16,7 @@ const DONE: IteratorResult<unknown> = Object.freeze({ done: true, value: undefin
 
 /** The reading end of a stream. Items wait undecoded, so memory is what flow control allows. */
 export class ItemQueue implements AsyncIterableIterator<unknown> {
-  readonly #entries = new List<Entry>();
+  readonly #entries = new List<Entry<() => unknown>>();
   readonly #readers: ((result: Promise<IteratorResult<unknown>>) => void)[] = [];
   readonly #hooks: ReadingHooks;
   readonly #pacer: Pacer | undefined;
@@ -41,7 +37,7 @@ export class ItemQueue implements AsyncIterableIterator<unknown> {
   /** `take` runs when the item is read. If it throws, the stream ends with that error. */
   push(take: () => unknown): void {
     if (this.#rest !== undefined) return;
-    this.#entries.push({ take, list: undefined, previous: undefined, next: undefined });
+    this.#entries.push(entryOf(take));
     this.#answerReaders();
   }
 
@@ -113,7 +109,7 @@ export class ItemQueue implements AsyncIterableIterator<unknown> {
   #take(): Promise<IteratorResult<unknown>> {
     const entry = this.#entries.shift();
     try {
-      const result = entry ? { done: false, value: entry.take() } : this.#rest!.next();
+      const result = entry ? { done: false, value: entry.value() } : this.#rest!.next();
       if (!result.done) this.#hooks.onItem?.();
       return Promise.resolve(result as IteratorResult<unknown>);
     } catch (error) {

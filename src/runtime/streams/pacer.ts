@@ -1,7 +1,7 @@
 /** Streams take turns: with each other, with other connections, and with sockets and timers. */
-import { List, type Linked } from "../list.js";
-import { nextTurn, performance } from "../platform.js";
-import type { Outbox } from "../wire/outbox.js";
+import { entryOf, List, type Entry, type Linked } from "../base/list.js";
+import { nextTurn, performance } from "../base/platform.js";
+import type { Transport } from "../transport/transport.js";
 
 /** How long all streams together may keep the event loop. */
 const TURN_MS = 2;
@@ -9,15 +9,6 @@ const TURN_MS = 2;
 const MAX_BACKLOG = 2 ** 20;
 /** A socket reports its progress in steps of about this much. */
 const PROGRESS_BYTES = 256 * 1024;
-
-interface Output {
-  readonly outbox: Outbox;
-  readonly backlog: number;
-}
-
-interface Waiter extends Linked<Waiter> {
-  readonly resume: () => void;
-}
 
 /** The pacers that have a stream to resume. */
 const due = new List<Pacer>();
@@ -43,21 +34,23 @@ export class Pacer implements Linked<Pacer> {
   list: List<Pacer> | undefined = undefined;
   previous: Pacer | undefined = undefined;
   next: Pacer | undefined = undefined;
-  readonly #waiters = new List<Waiter>();
-  readonly #output: Output | undefined;
+  readonly #waiters = new List<Entry<() => void>>();
+  readonly #transport: Transport | undefined;
   /** How many bytes the peer must have taken for an item to be sent in spite of a backlog. */
   #nextItemAt = 0;
 
-  /** @param output Given for streams that write to a connection. */
-  constructor(output?: Output) {
-    this.#output = output;
+  /** @param transport Given for streams that write to a connection. */
+  constructor(transport?: Transport) {
+    this.#transport = transport;
   }
 
   /** Calls may keep a backlog up for ever, so streams then get half of what the peer takes. */
   get isCongested(): boolean {
-    const output = this.#output;
+    const transport = this.#transport;
     return (
-      output !== undefined && output.backlog >= MAX_BACKLOG && taken(output) < this.#nextItemAt
+      transport !== undefined &&
+      transport.backlog >= MAX_BACKLOG &&
+      transport.bytesTaken < this.#nextItemAt
     );
   }
 
@@ -68,15 +61,17 @@ export class Pacer implements Linked<Pacer> {
 
   wait(): Promise<void> {
     return new Promise((resume) => {
-      this.#waiters.push({ resume, list: undefined, previous: undefined, next: undefined });
+      this.#waiters.push(entryOf(resume));
       this.review();
     });
   }
 
   onSent(bytes: number): void {
-    const output = this.#output;
-    if (output === undefined || output.backlog < MAX_BACKLOG) this.#nextItemAt = 0;
-    else this.#nextItemAt = Math.max(this.#nextItemAt, taken(output) - PROGRESS_BYTES) + 2 * bytes;
+    const transport = this.#transport;
+    if (transport === undefined || transport.backlog < MAX_BACKLOG) this.#nextItemAt = 0;
+    else
+      this.#nextItemAt =
+        Math.max(this.#nextItemAt, transport.bytesTaken - PROGRESS_BYTES) + 2 * bytes;
   }
 
   /** Due whenever the backlog may have shrunk. */
@@ -87,11 +82,7 @@ export class Pacer implements Linked<Pacer> {
   }
 
   resumeNext(): void {
-    if (!this.isCongested) this.#waiters.shift()!.resume();
+    if (!this.isCongested) this.#waiters.shift()!.value();
     this.review();
   }
-}
-
-function taken({ outbox, backlog }: Output): number {
-  return outbox.bytesFlushed - backlog;
 }

@@ -1,10 +1,13 @@
+import { describeValue } from "../../codec/describe.js";
 import { Pacer } from "./pacer.js";
 
 export type Source = AsyncIterable<unknown> | Iterable<unknown>;
 
 export interface Sink {
-  /** Returns the credit that the item used. It must not throw. */
+  /** Returns the credit that the item used, or throws the encoder's error. */
   item(value: unknown, index: number): number;
+  /** `item` threw, and the source has been stopped. */
+  badItem(cause: unknown): void;
   end(): void;
   /** The source threw. */
   error(error: unknown): void;
@@ -15,6 +18,10 @@ export interface Sink {
 export function isSource(value: unknown): value is Source {
   if (typeof value !== "object" || value === null) return false;
   return Symbol.asyncIterator in value || Symbol.iterator in value;
+}
+
+export function notASource(key: string, value: unknown): TypeError {
+  return new TypeError(`${key}: expected an AsyncIterable, got ${describeValue(value)}`);
 }
 
 /** The writing end of a stream: pulls items from the user's iterable, and only while it has credit. */
@@ -78,11 +85,20 @@ export class Pump {
       while (!done && !this.#isStopped && pacer.isCongested) await pacer.wait();
       if (this.#isStopped) return;
       if (done) break;
-      const cost = this.#sink.item(value, index);
-      this.#credit -= cost;
-      pacer.onSent(cost);
+      this.#send(value, index);
     }
     this.#close = undefined;
     this.#sink.end();
+  }
+
+  #send(value: unknown, index: number): void {
+    try {
+      const cost = this.#sink.item(value, index);
+      this.#credit -= cost;
+      this.#pacer.onSent(cost);
+    } catch (cause) {
+      this.stop();
+      this.#sink.badItem(cause);
+    }
   }
 }

@@ -1,63 +1,134 @@
-import type { X509Certificate } from "node:crypto";
-import type { IncomingHttpHeaders } from "node:http";
-import type { FrameListener } from "../wire/frame-parser.js";
-import type { Outbox } from "../wire/outbox.js";
+import type { Limits } from "../../codec/limits.js";
+import { copyBytes } from "../base/platform.js";
+import type { Batch } from "../wire/batch.js";
+import type { Capabilities } from "../wire/capabilities.js";
+import { PING, sendControl } from "../wire/control.js";
+import { FrameParser, type FrameReader } from "../wire/frame-parser.js";
+import { MAX_HANDSHAKE_BYTES } from "../wire/handshake.js";
+import { Outbox } from "../wire/outbox.js";
+import type { Pipe, PipeEvents } from "./pipe.js";
+import { Watchdog, type Activity, type Timeouts } from "./watchdog.js";
 
-/** Who is at the other end, as far as the transport knows. */
-export interface Origin {
-  readonly address: string;
-  readonly port: number;
-  /** Under mutual TLS, the client's verified certificate. */
-  readonly certificate: X509Certificate | undefined;
-  /** Over HTTP, the request's headers. */
-  readonly headers: IncomingHttpHeaders | undefined;
-}
+/** The shortest failure and any control frame fit in this, however low the limit on messages. */
+const MIN_FRAME_LIMIT = 512;
 
-/** A caller within the same service. */
-export const LOCAL_ORIGIN: Origin = {
-  address: "local",
-  port: 0,
-  certificate: undefined,
-  headers: undefined,
-};
-
-/** Carries frames to and from one peer. */
-export interface Transport {
-  readonly outbox: Outbox;
-  /** Bytes that were written, and that the peer has not yet taken. */
-  readonly backlog: number;
-  /** All the memory that the transport holds: the backlog, and a frame that is still arriving. */
-  readonly heldBytes: number;
-  /** No event comes before this. */
-  start(events: TransportEvents): void;
-  /**
-   * The handshake is over, so frames no longer get extra room for a protocol's text.
-   * @param callBytes What followed the handshake in its frame.
-   */
-  establish(callBytes: number): void;
-  setPaused(isPaused: boolean): void;
-  /** Closes once all that was written has gone out. No frame is delivered after this. */
-  end(): void;
-  /** Closes now. */
-  destroy(reason?: Error): void;
-}
-
-/** If `onFrame` throws, the transport closes with that error. */
-export interface TransportEvents extends FrameListener {
-  /** No more frames are at hand for now. */
-  onFramesEnd(): void;
+export interface TransportEvents extends Activity, Pick<PipeEvents, "awaitsWrites" | "onClose"> {
   /** `backlog` or `heldBytes` may have changed. */
   onPressure(): void;
-  /** `onPressure` is due after every write, also one that left no backlog. */
-  readonly awaitsWrites: boolean;
-  /** Called once, and never from within another event. */
-  onClose(reason: Error | undefined): void;
-  /** Whether any call is unanswered. */
-  readonly isBusy: boolean;
-  /** Grows with every call. */
-  readonly callCount: number;
-  /** No call was made for the idle timeout. */
-  onIdle(): void;
-  /** Asks the peer for a sign of life. Returns false if it cannot be asked. */
-  ping(): boolean;
+}
+
+/** Frames over a pipe. It finds them in the input, batches the output, and watches the peer. */
+export class Transport implements PipeEvents {
+  readonly outbox: Outbox;
+  readonly parser: FrameParser;
+  isEstablished = false;
+  /** The peer is rpcgen, and takes control frames. */
+  hasControl = false;
+  isPaused = false;
+  /** No more frames are delivered or written. */
+  isEnding = false;
+  bytesIn = 0;
+  readonly #pipe: Pipe;
+  readonly #limits: Limits;
+  #reader!: FrameReader;
+  #events!: TransportEvents;
+  #watchdog: Watchdog | undefined = undefined;
+
+  constructor(pipe: Pipe, limits: Limits) {
+    this.#pipe = pipe;
+    this.#limits = limits;
+    this.parser = new FrameParser(limits.maxMessageBytes + MAX_HANDSHAKE_BYTES);
+    this.outbox = new Outbox(limits, (batch) => this.#write(batch));
+  }
+
+  get backlog(): number {
+    return this.#pipe.backlog;
+  }
+
+  get bytesTaken(): number {
+    return this.outbox.bytesFlushed - this.backlog;
+  }
+
+  /** All the memory that it holds: the backlog, and a frame that is still arriving. */
+  get heldBytes(): number {
+    return this.backlog + this.parser.heldBytes + (this.#pipe.heldInput ?? 0);
+  }
+
+  get awaitsWrites(): boolean {
+    return this.#events.awaitsWrites;
+  }
+
+  get isBusy(): boolean {
+    return this.#events.isBusy || !this.outbox.isEmpty;
+  }
+
+  /** @param timeouts Without them, nothing closes a pipe that has stalled. */
+  start(reader: FrameReader, events: TransportEvents, timeouts: Timeouts | undefined): void {
+    this.#reader = reader;
+    this.#events = events;
+    this.#watchdog = timeouts && new Watchdog(timeouts, this, events);
+    this.#pipe.start(this);
+  }
+
+  /** The handshake is over, so frames no longer get extra room for a protocol's text. */
+  establish(peer: Capabilities, hasControl: boolean): void {
+    this.isEstablished = true;
+    this.hasControl = hasControl;
+    this.parser.maxFrameBytes = Math.max(this.#limits.maxMessageBytes, MIN_FRAME_LIMIT);
+    this.outbox.narrow(peer.maxMessageBytes);
+  }
+
+  ping(): boolean {
+    if (this.hasControl) sendControl(this.outbox, PING);
+    return this.hasControl;
+  }
+
+  setPaused(isPaused: boolean): void {
+    if (isPaused !== this.isPaused) this.#pipe.setPaused?.((this.isPaused = isPaused));
+  }
+
+  /** Closes once all that was written has gone out. No frame is delivered after this. */
+  end(): void {
+    if (this.isEnding) return;
+    this.outbox.flush();
+    this.isEnding = true;
+    this.parser.stop();
+    // Closing a socket with input unread would reset it, and could lose our last replies.
+    this.setPaused(false);
+    this.#pipe.end();
+  }
+
+  destroy(reason?: Error): void {
+    this.parser.stop();
+    this.#pipe.destroy(reason);
+  }
+
+  onData(chunk: Uint8Array, isLent = false): void {
+    const { parser } = this;
+    this.bytesIn += chunk.length;
+    try {
+      parser.push(isLent && !parser.copies(chunk.length) ? copyBytes(chunk) : chunk, this.#reader);
+    } catch (error) {
+      this.destroy(error as Error);
+    }
+    this.#reader.onFramesEnd();
+  }
+
+  onProgress(): void {
+    this.#events.onPressure();
+  }
+
+  onClose(reason?: Error): void {
+    this.isEnding = true;
+    this.#watchdog?.stop();
+    this.parser.stop();
+    this.outbox.flush();
+    this.#events.onClose(reason);
+  }
+
+  #write(batch: Batch): void {
+    if (this.isEnding) return;
+    this.#pipe.write(batch);
+    if (this.backlog > 0) this.#events.onPressure();
+  }
 }

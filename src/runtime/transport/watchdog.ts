@@ -1,6 +1,6 @@
-import { startIdleTimer, stopTimer, type Timer } from "../platform.js";
+import { startIdleTimer, stopTimer, type Timer } from "../base/platform.js";
 import { ProtocolViolation } from "../wire/frame-parser.js";
-import type { TransportEvents } from "./transport.js";
+import type { Transport } from "./transport.js";
 
 export interface Timeouts {
   readonly handshakeTimeoutMs: number;
@@ -9,16 +9,13 @@ export interface Timeouts {
   readonly stallTimeoutMs: number;
 }
 
-/** Counters that a transport keeps anyway, so that watching costs the hot path nothing. */
-export interface Vitals {
-  readonly isEstablished: boolean;
-  readonly isPaused: boolean;
-  readonly bytesIn: number;
-  readonly frameCount: number;
-  readonly partialBytes: number;
-  readonly writesDone: number;
-  readonly backlog: number;
-  destroy(reason: Error): void;
+export interface Activity {
+  /** Whether any call is unanswered. */
+  readonly isBusy: boolean;
+  /** Grows with every call. */
+  readonly callCount: number;
+  /** No call was made for the idle timeout. */
+  onIdle(): void;
 }
 
 /** A frame that is still arriving must grow by this much in each stall timeout. */
@@ -38,8 +35,8 @@ class Stopwatch {
 }
 
 /**
- * Closes a connection that has stopped making progress. It counts its own ticks and never reads a
- * clock, so a pause of this process is not blamed on the peer.
+ * Closes a connection that has stopped making progress. It reads counters that the transport keeps
+ * anyway, and counts ticks in place of time, so a pause of this process is not blamed on the peer.
  */
 export class Watchdog {
   readonly #timeouts: Timeouts;
@@ -52,14 +49,14 @@ export class Watchdog {
   readonly #silence = new Stopwatch();
   readonly #idle = new Stopwatch();
 
-  constructor(timeouts: Timeouts, vitals: Vitals, events: TransportEvents) {
+  constructor(timeouts: Timeouts, transport: Transport, activity: Activity) {
     const { handshakeTimeoutMs, idleTimeoutMs, keepAliveMs, stallTimeoutMs } = timeouts;
     const shortest = Math.min(handshakeTimeoutMs, idleTimeoutMs, keepAliveMs, stallTimeoutMs);
     this.#timeouts = timeouts;
     this.#tickMs = Math.min(Math.ceil(shortest / TICKS_PER_TIMEOUT), 60_000);
     const tick = (): void => {
       this.#timer = startIdleTimer(tick, this.#tickMs);
-      this.#tick(vitals, events);
+      this.#tick(transport, activity);
     };
     this.#timer = startIdleTimer(tick, this.#tickMs);
   }
@@ -68,39 +65,40 @@ export class Watchdog {
     stopTimer(this.#timer);
   }
 
-  #tick(vitals: Vitals, events: TransportEvents): void {
-    const stall = this.#findStall(vitals);
-    if (stall !== undefined) return vitals.destroy(new ProtocolViolation(stall));
-    if (!vitals.isEstablished) return;
+  #tick(transport: Transport, activity: Activity): void {
+    const stall = this.#findStall(transport);
+    if (stall !== undefined) return transport.destroy(new ProtocolViolation(stall));
+    if (!transport.isEstablished) return;
 
     const { keepAliveMs, idleTimeoutMs } = this.#timeouts;
-    const isQuiet = !events.isBusy && vitals.partialBytes === 0 && vitals.backlog === 0;
-    if (this.#idle.tick(this.#tickMs, isQuiet, events.callCount) >= idleTimeoutMs) events.onIdle();
+    const isQuiet = !activity.isBusy && transport.parser.heldBytes === 0 && transport.backlog === 0;
+    if (this.#idle.tick(this.#tickMs, isQuiet, activity.callCount) >= idleTimeoutMs)
+      activity.onIdle();
 
     // A ping would wait behind a backlog, which has a timeout of its own.
-    const expectsBytes = events.isBusy && !vitals.isPaused && vitals.backlog === 0;
-    const silentMs = this.#silence.tick(this.#tickMs, expectsBytes, vitals.bytesIn);
-    if (silentMs >= keepAliveMs && events.ping() && silentMs >= 2 * keepAliveMs) {
-      vitals.destroy(new Error(`the peer answered no ping for ${keepAliveMs} ms (keepAliveMs)`));
+    const expectsBytes = activity.isBusy && !transport.isPaused && transport.backlog === 0;
+    const silentMs = this.#silence.tick(this.#tickMs, expectsBytes, transport.bytesIn);
+    if (silentMs >= keepAliveMs && transport.ping() && silentMs >= 2 * keepAliveMs) {
+      transport.destroy(new Error(`the peer answered no ping for ${keepAliveMs} ms (keepAliveMs)`));
     }
   }
 
-  #findStall(vitals: Vitals): string | undefined {
+  #findStall(transport: Transport): string | undefined {
     const { handshakeTimeoutMs, stallTimeoutMs } = this.#timeouts;
-    const { isPaused, partialBytes, backlog } = vitals;
+    const { isPaused, backlog, bytesTaken, parser } = transport;
     const ms = this.#tickMs;
     const limit = `${stallTimeoutMs} ms (stallTimeoutMs)`;
-    if (this.#handshake.tick(ms, !vitals.isEstablished, 0) >= handshakeTimeoutMs) {
+    if (this.#handshake.tick(ms, !transport.isEstablished, 0) >= handshakeTimeoutMs) {
       return `no handshake within ${handshakeTimeoutMs} ms (handshakeTimeoutMs)`;
     }
-    const inputMark = vitals.frameCount + Math.floor(vitals.bytesIn / MIN_FRAME_PROGRESS);
-    if (this.#frame.tick(ms, partialBytes > 0 && !isPaused, inputMark) >= stallTimeoutMs) {
+    const inputMark = parser.frameCount + Math.floor(transport.bytesIn / MIN_FRAME_PROGRESS);
+    if (this.#frame.tick(ms, parser.heldBytes > 0 && !isPaused, inputMark) >= stallTimeoutMs) {
       return `a frame made too little progress in ${limit}`;
     }
-    if (this.#write.tick(ms, backlog > 0, vitals.writesDone) >= stallTimeoutMs) {
+    if (this.#write.tick(ms, backlog > 0, bytesTaken) >= stallTimeoutMs) {
       return `the peer read too little in ${limit}`;
     }
-    const anyMark = vitals.frameCount + vitals.writesDone;
+    const anyMark = parser.frameCount + bytesTaken;
     if (this.#pause.tick(ms, isPaused && backlog === 0, anyMark) >= stallTimeoutMs) {
       return `the peer's calls filled its window for ${limit}`;
     }

@@ -17,11 +17,3 @@ export function fillWith(whole: Uint8Array, parts: readonly Uint8Array[]): Uint8
   }
   return whole;
 }
-
-export function toHex(bytes: Uint8Array): string {
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-}
-
-export function randomId(): string {
-  return toHex(crypto.getRandomValues(new Uint8Array(16)));
-}

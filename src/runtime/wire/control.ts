@@ -1,6 +1,7 @@
 /**
  * Control frames, which only peers that agreed on `CONTROL` send. A negative serial gives the kind,
  * and the body starts with a long: the serial of the call that it concerns, unless stated otherwise.
+ * Kinds below `CREDIT` belong to extensions.
  */
 import type { Outbox } from "./outbox.js";
 
@@ -16,8 +17,6 @@ export const ITEM = -5;
 export const END = -6;
 /** A second long follows: that many more bytes of items may be sent. */
 export const CREDIT = -7;
-/** From the client: the long is the id of an at-most-once call that can never come again. */
-export const FORGET = -8;
 
 export function sendControl(outbox: Outbox, kind: number, ...longs: number[]): void {
   const writer = outbox.begin(kind);

@@ -1,11 +1,11 @@
 /** What stands before the parameters of a call, and before the result in a reply. */
-import type { Method } from "../../codec/method.js";
+import { defaultLimits } from "../../codec/limits.js";
+import { emptyMethod, type Method } from "../../codec/method.js";
 import type { Output } from "../../codec/output.js";
 import type { Reader } from "../../codec/reader.js";
-import { MAX_TIMER_MS } from "../platform.js";
-import { CODES, OUTCOMES, type Failure } from "../rpc-error.js";
+import { CODES, OUTCOMES, type Failure } from "../base/errors.js";
+import { MAX_TIMER_MS } from "../base/platform.js";
 import {
-  HEADER_BYTE,
   HEADER_KEY,
   NO_METADATA,
   skipMetadata,
@@ -23,8 +23,8 @@ export const STREAMS_PARAMETER = 2;
 export const EARLY_REFUSAL_MS = 25;
 
 const MAX_NAME_BYTES = 64 * 1024;
-const ENCODED_ONE = 2;
-const LONE_HEADER_BYTES = 3;
+/** V8 keeps an array of up to this size on its own heap, where it costs a fraction. */
+const MAX_KEPT_BYTES = 64;
 
 export interface CallEnvelope {
   flags: number;
@@ -87,29 +87,41 @@ const envelope: CallHeader = { flags: 0, timeoutMs: Infinity, metadataBytes: 0, 
 export function readCallHeader(reader: Reader): Readonly<CallHeader> {
   envelope.flags = 0;
   envelope.timeoutMs = Infinity;
-  if (isAtLoneHeader(reader)) {
-    reader.advance(LONE_HEADER_BYTES);
-    readHeader(reader);
-  }
-  envelope.metadataBytes = 0;
-  if (reader.input[reader.position] === 0) reader.advance(1);
-  else envelope.metadataBytes = skipMetadata(reader, readHeader);
+  envelope.metadataBytes = skipMetadata(reader, readHeader);
   if (reader.end - reader.position > MAX_NAME_BYTES) checkNameLength(reader);
   envelope.name = reader.mapKey();
   return envelope;
+}
+
+/** Knows a connection's last envelope when it comes again. That saves a small call a twentieth. */
+export class LastEnvelope<T extends { readonly size: number }> {
+  readonly #bytes = new Uint8Array(MAX_KEPT_BYTES);
+  #kept: T | undefined = undefined;
+
+  /** If the reader stands at the same bytes, steps over them and returns what was kept. */
+  skip(reader: Reader): T | undefined {
+    const { input, position } = reader;
+    const bytes = this.#bytes;
+    const size = this.#kept?.size ?? 0;
+    if (size > reader.end - position) return undefined;
+    for (let at = 0; at < size; at++) if (input[position + at] !== bytes[at]) return undefined;
+    reader.position += size;
+    return this.#kept;
+  }
+
+  /** @param reader Stands just after the envelope. */
+  keep({ input, position }: Reader, envelope: T): void {
+    const { size } = envelope;
+    if (size > MAX_KEPT_BYTES) return;
+    for (let at = 0; at < size; at++) this.#bytes[at] = input[position - size + at]!;
+    this.#kept = envelope;
+  }
 }
 
 function checkNameLength(reader: Reader): void {
   const { position } = reader;
   if (reader.length() > MAX_NAME_BYTES) reader.fail(`a name is over ${MAX_NAME_BYTES} bytes`);
   reader.position = position;
-}
-
-/** A block of one entry, under `HEADER_KEY`. Knowing it on sight halves the time for an envelope. */
-function isAtLoneHeader({ input, position }: Reader): boolean {
-  const count = input[position];
-  const keyLength = input[position + 1];
-  return count === ENCODED_ONE && keyLength === ENCODED_ONE && input[position + 2] === HEADER_BYTE;
 }
 
 function readHeader(reader: Reader): void {
@@ -120,6 +132,11 @@ function readHeader(reader: Reader): void {
   if (reader.position > end) reader.fail("a call's header is too short");
   reader.advance(end - reader.position); // later versions may append fields
 }
+
+/** Avro's ping is a call with no name. */
+export const PING_METHOD = emptyMethod("", "idempotent");
+/** No metadata, and no name. */
+export const PING_MESSAGE = Uint8Array.of(0, 0);
 
 export function writeResultEnvelope(output: Output): void {
   output.putByte(0);
@@ -136,12 +153,19 @@ export function writeErrorEnvelope(output: Output, index: number): void {
 const CODE_KEY = "rpcgen.code";
 const OUTCOME_KEY = "rpcgen.outcome";
 
-/** A whole reply that holds a system error. Its text starts with the code, for foreign callers. */
+const MAX_FAILURE_LENGTH = 4096;
+
+/**
+ * A whole reply that holds a system error. Its text starts with the code, for foreign callers, and is
+ * cut to fit the caller's limit, as a larger frame would close the connection.
+ */
 export function writeFailure(output: Output, { code, message, outcome }: Failure): void {
+  const room = Math.min(Math.max(output.limits.maxMessageBytes / 3 - 40, 100), MAX_FAILURE_LENGTH);
+  output.limits = defaultLimits;
   writeMetadata(output, { [CODE_KEY]: code, [OUTCOME_KEY]: outcome });
   output.putByte(1);
   output.putInt(0);
-  output.putString(`${code}: ${message}`);
+  output.putString(`${code}: ${message.slice(0, room)}`);
 }
 
 export function failureFrom(metadata: Metadata, text: string): Failure {

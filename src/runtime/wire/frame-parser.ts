@@ -1,6 +1,7 @@
 /** Netty framing: a serial, a count of buffers, then a length and bytes for each buffer. */
 import { LimitError } from "../../codec/limits.js";
-import { fillWith, int32At } from "./bytes.js";
+import { allocateBytes } from "../base/platform.js";
+import { concat, fillWith, int32At } from "./bytes.js";
 
 export const FRAME_HEADER_BYTES = 12;
 
@@ -14,9 +15,12 @@ export class ProtocolViolation extends Error {
   override name = "ProtocolViolation";
 }
 
-export interface FrameListener {
+/** If `onFrame` throws, its transport closes with that error. */
+export interface FrameReader {
   /** The frame's buffers, joined. Nothing writes to `bytes` again. */
   onFrame(serial: number, bytes: Uint8Array, start: number, end: number): void;
+  /** No more frames are at hand for now. */
+  onFramesEnd(): void;
 }
 
 /** Finds the frames in chunks that may be cut anywhere. Memory follows what arrives, not what is announced. */
@@ -43,7 +47,7 @@ export class FrameParser {
   }
 
   /** Throws as soon as the bytes cannot be a frame within the limits. */
-  push(chunk: Uint8Array, listener: FrameListener): void {
+  push(chunk: Uint8Array, reader: FrameReader): void {
     for (let at = 0; at < chunk.length && !this.#isStopped;) {
       const start = at + FRAME_HEADER_BYTES;
       if (this.heldBytes === 0 && start <= chunk.length && int32At(chunk, at + 4) === 1) {
@@ -51,13 +55,13 @@ export class FrameParser {
         // The usual frame is one buffer within one chunk, and is used where it lies.
         if (length >= 0 && length <= this.maxFrameBytes && length <= chunk.length - start) {
           this.frameCount++;
-          listener.onFrame(int32At(chunk, at), chunk, start, start + length);
+          reader.onFrame(int32At(chunk, at), chunk, start, start + length);
           at = start + length;
           continue;
         }
       }
       at = this.#expecting === "bytes" ? this.#takeBytes(chunk, at) : this.#takeWordByte(chunk, at);
-      if (this.#missing === 0) this.#advance(listener);
+      if (this.#missing === 0) this.#advance(reader);
     }
   }
 
@@ -89,7 +93,7 @@ export class FrameParser {
     this.#missing -= count;
     this.heldBytes += count;
     // Each part costs an object, so a frame that trickles in is joined now and then.
-    if (this.#parts.length > 64 + this.heldBytes / 512) this.#parts = [Buffer.concat(this.#parts)];
+    if (this.#parts.length > 64 + this.heldBytes / 512) this.#parts = [concat(this.#parts)];
     return at + count;
   }
 
@@ -99,10 +103,10 @@ export class FrameParser {
 
   /** Copying each part while the next is on its way makes a 1 MiB call a tenth faster. */
   #makeRoom(): Uint8Array {
-    return fillWith(Buffer.allocUnsafe(this.#announced), this.#parts.splice(0));
+    return fillWith(allocateBytes(this.#announced), this.#parts.splice(0));
   }
 
-  #advance(listener: FrameListener): void {
+  #advance(reader: FrameReader): void {
     const word = this.#word;
     switch (this.#expecting) {
       case "serial":
@@ -123,7 +127,7 @@ export class FrameParser {
         if (word > 0) return this.#expect("bytes", word);
     }
     if (--this.#buffersLeft > 0) this.#expect("length", 4);
-    else this.#deliver(listener);
+    else this.#deliver(reader);
   }
 
   #expect(what: "serial" | "count" | "length" | "bytes", byteCount: number): void {
@@ -131,12 +135,12 @@ export class FrameParser {
     this.#missing = byteCount;
   }
 
-  #deliver(listener: FrameListener): void {
+  #deliver(reader: FrameReader): void {
     const bytes = this.#whole ?? this.#makeRoom();
     this.#whole = undefined;
     this.#announced = this.heldBytes = 0;
     this.#expect("serial", 4);
     this.frameCount++;
-    listener.onFrame(this.#serial, bytes, 0, bytes.length);
+    reader.onFrame(this.#serial, bytes, 0, bytes.length);
   }
 }

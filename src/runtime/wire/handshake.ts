@@ -1,10 +1,7 @@
 import type { Output } from "../../codec/output.js";
-import type { Protocol } from "../../codec/protocol.js";
+import type { ProtocolText } from "../../codec/protocol-text.js";
 import type { Reader } from "../../codec/reader.js";
-import { toHex } from "./bytes.js";
-import { md5 } from "./md5.js";
 import {
-  MAX_CREDENTIAL_BYTES,
   NO_METADATA,
   readMetadata,
   skipMetadata,
@@ -13,19 +10,16 @@ import {
 } from "./metadata.js";
 
 const MATCHES = ["BOTH", "CLIENT", "NONE"] as const;
+export type Match = (typeof MATCHES)[number];
 const HASH_BYTES = 16;
 
 /** A frame with a handshake may exceed the message limit by this much, to hold a protocol's text. */
 export const MAX_HANDSHAKE_BYTES = 512 * 1024;
 
-/** Credentials at their limit, with their lengths and the terms. */
+/** Of a handshake's metadata, which is read before its sender is known. */
+export const MAX_CREDENTIAL_BYTES = 64 * 1024;
+/** Credentials at their limit, with their lengths and the capabilities. */
 const MAX_METADATA_BYTES = MAX_CREDENTIAL_BYTES + 4096;
-
-export interface ProtocolText {
-  /** UTF-8. */
-  readonly text: Uint8Array;
-  readonly hash: Uint8Array;
-}
 
 export interface HandshakeRequest {
   readonly clientHash: Uint8Array;
@@ -42,23 +36,10 @@ export interface ReceivedRequest extends HandshakeRequest {
 }
 
 export interface HandshakeResponse {
-  readonly match: (typeof MATCHES)[number];
+  readonly match: Match;
   /** Absent where the client's guess was right. */
   readonly server: ProtocolText | undefined;
   readonly metadata: Metadata;
-}
-
-const texts = new WeakMap<Protocol, ProtocolText & { readonly key: string }>();
-
-/** `key` is the hash in hexadecimal. */
-export function protocolText(protocol: Protocol): ProtocolText & { readonly key: string } {
-  let known = texts.get(protocol);
-  if (known === undefined) {
-    const text = new TextEncoder().encode(protocol.text);
-    const hash = md5(text);
-    texts.set(protocol, (known = { text, hash, key: toHex(hash) }));
-  }
-  return known;
 }
 
 export function writeHandshakeRequest(output: Output, request: HandshakeRequest): void {

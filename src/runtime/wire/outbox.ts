@@ -1,7 +1,7 @@
 import type { Limits } from "../../codec/limits.js";
 import { acquireWriter, releaseWriter } from "../../codec/writer-pool.js";
 import type { Writer } from "../../codec/writer.js";
-import { nextTick } from "../platform.js";
+import { copyBytes, nextTick } from "../base/platform.js";
 import { Batch } from "./batch.js";
 import { FRAME_HEADER_BYTES } from "./frame-parser.js";
 
@@ -9,8 +9,8 @@ import { FRAME_HEADER_BYTES } from "./frame-parser.js";
 // we encode the next, which nearly doubles the rate of small calls.
 const BATCH_FRAMES = 32;
 const BATCH_BYTES = 32 * 1024;
-/** A socket is given a longer write in pieces, and only such a write is followed to its end. */
-export const PIECE_BYTES = 256 * 1024;
+/** A batch above this size borrows pooled memory, which comes back only if the batch is released. */
+export const LARGE_BATCH_BYTES = 256 * 1024;
 
 /** Encodes frames in place, and writes them in batches. It holds no buffer while it is empty. */
 export class Outbox {
@@ -28,6 +28,10 @@ export class Outbox {
   constructor(limits: Limits, write: (batch: Batch) => void) {
     this.limits = limits;
     this.#write = write;
+  }
+
+  get isEmpty(): boolean {
+    return this.#writer === undefined;
   }
 
   /** Takes the peer's limit, where it is below ours. */
@@ -105,8 +109,8 @@ export class Outbox {
  */
 function fill(batch: Batch, writer: Writer): void {
   const written = new Uint8Array(writer.view.buffer, 0, writer.position);
-  const isLarge = written.length > Math.max(PIECE_BYTES, writer.buffer.length / 2);
+  const isLarge = written.length > Math.max(LARGE_BATCH_BYTES, writer.buffer.length / 2);
   if (isLarge) return batch.borrow(written, writer);
-  batch.bytes = Buffer.from(written);
+  batch.bytes = copyBytes(written);
   releaseWriter(writer);
 }

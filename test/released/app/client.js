@@ -24,6 +24,7 @@ async function play({ name, transport, ports }) {
     await scenariosFor(transport)[name]({
       ...{ rpc, connect, lost, RpcError, withOptions, Refused, Escaped },
       isTcp: transport === "tcp",
+      isWeb: transport === "web",
       port: ports[scheme],
       probe: connect(),
       zoo: connect({ protocol: ZooProtocol, id: "Zoo" }),

@@ -17,7 +17,7 @@ type Kinds = Record<string, [type: string, make: (n: number) => unknown, count?:
 export const KINDS: Kinds = {
   ints: ["Int", (n) => n, 100_000],
   doubles: ["number", (n) => n + 0.5, 100_000],
-  boxedDoubles: ["number | null", (n) => n + 0.5],
+  boxedDoubles: ["number | null", (n) => (n % 100 ? n + 0.5 : null)],
   bigints: ["bigint", (n) => BigInt(n + 1)],
   dates: ["Date", (n) => new Date(1.7e12 + n)],
   emptyBytes: ["Uint8Array", () => new Uint8Array(0)],

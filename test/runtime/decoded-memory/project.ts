@@ -20,7 +20,7 @@ await build({
       child[process.argv[2]]([KindsProtocol, LogicalProtocol], JSON.parse(process.argv[3]));`,
   },
   alias: {
-    rpcgen: path.join(ROOT, "src/runtime/index.ts"),
+    rpcgen: path.join(ROOT, "src/service/index.ts"),
     "rpcgen/codec": path.join(ROOT, "src/codec/index.ts"),
   },
   bundle: true,

@@ -39,9 +39,11 @@ export const calls = {
     assert.deepEqual(bare, { metadata: {}, principal: "alice", hasDeadline: false });
   },
 
-  async "wrong credentials are refused"({ probe, connect, log }) {
+  async "wrong credentials are refused"({ probe, connect, log, isWeb }) {
+    // A browser may have posted the call before, so there a refusal proves no outcome.
+    const outcome = isWeb ? /^(not-executed|unknown)$/ : "not-executed";
     const stranger = connect({ credentials: { token: "wrong" } });
-    await assert.rejects(stranger.plain(log), { code: "UNAUTHENTICATED", outcome: "not-executed" });
+    await assert.rejects(stranger.plain(log), { code: "UNAUTHENTICATED", outcome });
     assert.deepEqual(await probe.notes(log), []);
   },
 

@@ -1,0 +1,43 @@
+/** Plans for reading what a peer wrote with its own version of a protocol. */
+import type { Read } from "../../codec/codec.js";
+import type { Protocol } from "../../codec/protocol.js";
+import type { Reader } from "../../codec/reader.js";
+import { planTranscoding, readTranscoded } from "../../codec/resolution/index.js";
+import {
+  parseProtocol,
+  type ParsedMessage,
+  type ParsedProtocol,
+} from "../../codec/resolution/parse.js";
+import type { Schema } from "../../codec/resolution/schema.js";
+
+const parsed = new WeakMap<Protocol, ParsedProtocol>();
+
+export function parseOwn(protocol: Protocol): ParsedProtocol {
+  let own = parsed.get(protocol);
+  if (own === undefined) parsed.set(protocol, (own = parseProtocol(protocol.text)));
+  return own;
+}
+
+export function parsePeer(text: Uint8Array): ParsedProtocol {
+  return parseProtocol(new TextDecoder().decode(text));
+}
+
+/** Where the schemas agree, or `writer` is absent, this is `read` itself: the fast path. */
+export function translate<T>(
+  read: Read<T>,
+  schemas: { writer: Schema | undefined; reader: Schema | undefined; key: string },
+): Read<T> {
+  const { writer, reader, key } = schemas;
+  const transcoder = writer && reader && planTranscoding(writer, reader, key);
+  return transcoder ? (input: Reader) => readTranscoded(input, transcoder, read) : read;
+}
+
+/** The schema of one item, if `schema` is a stream. */
+export function streamedItems(schema: Schema | undefined): Schema | undefined {
+  return schema?.kind === "array" && schema.stream ? schema.items : undefined;
+}
+
+export function uploadedItems(message: ParsedMessage | undefined): Schema | undefined {
+  if (message?.request.kind !== "record") return undefined;
+  return message.request.fields.map(({ type }) => streamedItems(type)).find(Boolean);
+}

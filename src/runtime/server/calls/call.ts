@@ -1,0 +1,221 @@
+import type { Reader } from "../../../codec/reader.js";
+import type { Timed } from "../../base/deadlines.js";
+import {
+  CALL_ENDED,
+  notExecuted,
+  toError,
+  type Code,
+  type ErrorSource,
+  type Failure,
+} from "../../base/errors.js";
+import type { Linked, List } from "../../base/list.js";
+import { copyContext, currentContext, type AsyncContext } from "../../base/platform.js";
+import { NO_BYTES } from "../../wire/bytes.js";
+import { EARLY_REFUSAL_MS, type CallHeader } from "../../wire/envelope.js";
+import { NO_METADATA, type Metadata } from "../../wire/metadata.js";
+import type { Route } from "./routes.js";
+import { releaseSession, type Session } from "./session.js";
+
+/** What a call's envelope says. Calls with the same envelope share one. */
+export interface Envelope extends Omit<CallHeader, "name"> {
+  readonly route: Route;
+  /** From the start of the call to its parameters. */
+  readonly size: number;
+  /** The handshake's response, which the reply to a connection's first call must start with. */
+  readonly handshake: Uint8Array | undefined;
+}
+
+type Holding = Pick<ServerCall, "session" | "heapBytes">;
+
+/** A handler may wait for something that never comes. Its memory is free once it has been collected. */
+const abandoned = new FinalizationRegistry<Holding>(letGo);
+
+function letGo({ session, heapBytes }: Holding): void {
+  session.account.holdHeap(-heapBytes);
+  releaseSession(session);
+}
+
+/** One call, from its frame to the end of its handler. Times are on `performance.now()`'s clock. */
+export class ServerCall implements Timed, Linked<ServerCall> {
+  readonly session: Session;
+  readonly route: Route;
+  readonly serial: number;
+  readonly envelope: Envelope;
+  /** Of the envelope and the parameters. */
+  readonly size: number;
+  readonly arrivedAt: number;
+  /** The deadline, or while it is queued the end of its wait, if that is sooner. */
+  expiry: number;
+  startedAt = -1;
+
+  // The request stays encoded until the call starts.
+  bytes: Uint8Array;
+  start: number;
+  metadata: Metadata = NO_METADATA;
+
+  // What it holds until it is finished.
+  heapBytes = 0;
+  holdsSlot = false;
+  /** In its connection's window; -1 once it is answered. */
+  place = -1;
+  timerIndex = -1;
+  list: List<ServerCall> | undefined = undefined;
+  previous: ServerCall | undefined = undefined;
+  next: ServerCall | undefined = undefined;
+
+  streams: { onControl(kind: number, reader: Reader): void; close(): void } | undefined = undefined;
+  /** Set by a guard that wants the reply's bytes. The call then outlives its connection. */
+  onReply: ((reply: Uint8Array) => void) | undefined = undefined;
+
+  #owesReply: boolean;
+  #hasRun = false;
+  /** A handler, the code around it or its stream has not ended, though the call may have. */
+  #isInUserCode = false;
+  #isFinished = false;
+  #abortReason: Failure | undefined = undefined;
+  #onAbort: (() => void) | undefined = undefined;
+  #asyncContext: AsyncContext | undefined = undefined;
+
+  /** @param reader Stands at the parameters. */
+  constructor(session: Session, envelope: Envelope, serial: number, reader: Reader, now: number) {
+    const { route, handshake } = envelope;
+    this.session = session;
+    this.envelope = envelope;
+    this.route = route;
+    this.serial = serial;
+    this.bytes = reader.input;
+    this.start = reader.position - envelope.size;
+    this.size = reader.end - this.start;
+    this.arrivedAt = now;
+    this.expiry = now + envelope.timeoutMs;
+    // Java's client hangs up on a reply to a one-way call, but waits for one to a handshake.
+    this.#owesReply = !route.isOneWay || session.connection.hasControl || handshake !== undefined;
+  }
+
+  get deadline(): number {
+    return this.arrivedAt + this.envelope.timeoutMs;
+  }
+
+  /** For `onError`. */
+  get source(): ErrorSource {
+    const { binding, peer } = this.session;
+    return { method: `${binding.protocol.name}.${this.route.method.name}`, peer };
+  }
+
+  /** The one in which all user code for this call runs. */
+  get asyncContext(): AsyncContext {
+    return (this.#asyncContext ??= copyContext(this.session.connection.asyncContext));
+  }
+
+  get owesReply(): boolean {
+    return this.#owesReply;
+  }
+
+  get hasRun(): boolean {
+    return this.#hasRun;
+  }
+
+  get isFinished(): boolean {
+    return this.#isFinished;
+  }
+
+  get abortReason(): Failure | undefined {
+    return this.#abortReason;
+  }
+
+  /** From now on its outcome cannot be "not-executed", unless whoever was to run it says so. */
+  markRun(): void {
+    this.#hasRun = true;
+  }
+
+  markAnswered(): void {
+    this.#owesReply = false;
+  }
+
+  holdHeap(change: number): void {
+    this.heapBytes += change;
+    this.session.account.holdHeap(change);
+  }
+
+  /** A small call that waits must not keep a chunk of other traffic alive, which no budget counts. */
+  copyOut(): void {
+    if (this.size * 2 >= this.bytes.length) return;
+    this.bytes = new Uint8Array(this.bytes.subarray(this.start, this.start + this.size));
+    this.start = 0;
+  }
+
+  /** Sets how long it may be queued: until just before its deadline, so that its caller hears. */
+  limitWait(maxWaitMs: number): void {
+    const { timeoutMs } = this.envelope;
+    const waitMs = timeoutMs - Math.min(timeoutMs / 4, EARLY_REFUSAL_MS);
+    this.expiry = this.arrivedAt + (waitMs < maxWaitMs || this.route.mustWait ? waitMs : maxWaitMs);
+  }
+
+  /** Returns false if it has waited too long, and has been refused. */
+  endWait(now: number): boolean {
+    if (now >= this.expiry) this.expire();
+    else this.expiry = this.deadline;
+    return !this.#isFinished;
+  }
+
+  enterUserCode(now: number): void {
+    this.startedAt = now;
+    this.#isInUserCode = true;
+  }
+
+  /**
+   * For code around the handler, as it lets the call go on. Throws if the caller has since been told
+   * that the call did not run. Stores that it has added to the async context stay with the call.
+   */
+  proceed(): void {
+    this.abortIfVetoed();
+    if (this.#isFinished && !this.#hasRun) throw toError(this.#abortReason ?? CALL_ENDED);
+    this.#asyncContext = currentContext();
+  }
+
+  leaveUserCode(): void {
+    this.#isInUserCode = false;
+    if (this.#isFinished && abandoned.unregister(this)) letGo(this);
+  }
+
+  /** A handler that goes on after its call still holds its arguments, so they count until it ends. */
+  releaseHeap(): void {
+    if (!this.#isInUserCode) return letGo(this);
+    abandoned.register(this, { session: this.session, heapBytes: this.heapBytes }, this);
+  }
+
+  expire(): void {
+    if (this.expiry >= this.deadline - EARLY_REFUSAL_MS) {
+      return this.abort("DEADLINE_EXCEEDED", `${this.route.method.name} ran out of time`);
+    }
+    const problem = "no handler was free in time (maxQueueWaitMs)";
+    this.session.replies.sendFailure(this, notExecuted("RESOURCE_EXHAUSTED", problem));
+  }
+
+  abortIfVetoed(): void {
+    const { binding } = this.session;
+    if (binding.isVetoed) this.abort("UNAVAILABLE", binding.unavailable.message);
+  }
+
+  /** Ends the call without waiting for its handler, whose signal is aborted. */
+  abort(code: Code, message: string): void {
+    if (this.#isFinished) return;
+    this.#abortReason = { code, message, outcome: this.#hasRun ? "unknown" : "not-executed" };
+    this.session.replies.sendFailure(this, this.#abortReason);
+    this.#onAbort?.();
+  }
+
+  /** Runs `listener` now if it has been aborted already. */
+  whenAborted(listener: () => void): void {
+    const earlier = this.#onAbort;
+    if (this.#abortReason !== undefined) listener();
+    else this.#onAbort = () => (earlier?.(), listener());
+  }
+
+  /** For the responder, once. */
+  finish(): void {
+    this.#isFinished = true;
+    this.bytes = NO_BYTES;
+    this.streams?.close();
+  }
+}

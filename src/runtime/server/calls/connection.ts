@@ -1,0 +1,221 @@
+import type { Peer } from "../../../codec/method.js";
+import { notExecuted, type Failure } from "../../base/errors.js";
+import {
+  copyContext,
+  currentContext,
+  EMPTY_CONTEXT,
+  startIdleTimer,
+  type AsyncContext,
+} from "../../base/platform.js";
+import type { Transport, TransportEvents } from "../../transport/transport.js";
+import { CONTROL, type Capabilities } from "../../wire/capabilities.js";
+import { GO_AWAY, sendControl } from "../../wire/control.js";
+import { ProtocolViolation } from "../../wire/frame-parser.js";
+import type { Outbox } from "../../wire/outbox.js";
+import { CallWindow, WINDOW_BYTES, WINDOW_CALLS } from "../../wire/window.js";
+import type { Budgets } from "./budgets.js";
+import type { ServerCall } from "./call.js";
+import { ConnectionStreams } from "./connection-streams.js";
+import { SLOW_READER } from "./lane.js";
+import { releaseSession, type Replies, type Session, type SessionParts } from "./session.js";
+
+/** With this much unsent, no more of a connection's calls are started. */
+const MAX_BACKLOG = 4 * 2 ** 20;
+/** The heap that an item takes while it waits, beside its bytes. */
+const ITEM_HEAP_BYTES = 384;
+/** How often a connection that was paused for its share looks whether others have made room. */
+const SHARE_CHECK_MS = 100;
+
+/** How a caller came in. */
+export interface AcceptInfo {
+  readonly address: string;
+  readonly port: number;
+  /** A connection, and not one HTTP exchange. */
+  readonly isPersistent: boolean;
+}
+
+/** The listener, as its connections see it. */
+export interface ConnectionHost {
+  readonly budgets: Budgets;
+  /** Counts bytes against `maxBufferedBytes`. It may destroy any connection, this one too. */
+  buffer(change: number): void;
+  onClosed(connection: ServerConnection, reason: Error | undefined): void;
+}
+
+/** A caller's connection, or one HTTP exchange: its unanswered calls, its memory, and how it ends. */
+export class ServerConnection implements TransportEvents {
+  readonly transport: Transport;
+  readonly outbox: Outbox;
+  readonly info: AcceptInfo;
+  /** What each call starts from: the context of its HTTP request, or else an empty one. */
+  readonly asyncContext: AsyncContext;
+  readonly unanswered = new CallWindow<ServerCall>();
+  readonly awaitsWrites = false;
+  session: Session | undefined = undefined;
+  /** The caller is rpcgen, over a connection. */
+  hasControl = false;
+  /** Frames that were taken as calls. A client counts the same, to know which a closing server has. */
+  callCount = 0;
+  /** Once set, it refuses calls with this, and closes when those that it has are answered. */
+  leaveReason: Failure | undefined = undefined;
+  isOpen = true;
+  // A gate sets these: who the caller is, that it has yet to prove so, and that its input must wait.
+  principal: string | undefined = undefined;
+  isStranger = false;
+  isHeld = false;
+  readonly #host: ConnectionHost;
+  #streams: ConnectionStreams | undefined = undefined;
+  /** As the server's total has it. */
+  #bufferedBytes = 0;
+  #waitingBytes = 0;
+  #itemBytes = 0;
+  #isCheckDue = false;
+
+  constructor(transport: Transport, info: AcceptInfo, host: ConnectionHost) {
+    this.transport = transport;
+    this.outbox = transport.outbox;
+    this.info = info;
+    this.asyncContext = info.isPersistent ? EMPTY_CONTEXT : currentContext();
+    this.#host = host;
+  }
+
+  get peer(): Peer {
+    const { address, port } = this.info;
+    return Object.freeze({ address, port, principal: this.principal });
+  }
+
+  get isBusy(): boolean {
+    return this.unanswered.size > 0;
+  }
+
+  /** The memory that is held on its account, with its part of what it shares. */
+  get weight(): number {
+    const shared = this.isOpen ? this.session?.shared : undefined;
+    return this.#bufferedBytes + (shared ? shared.cost / shared.connections : 0);
+  }
+
+  get streams(): ConnectionStreams {
+    const transport = this.info.isPersistent ? this.transport : undefined;
+    return (this.#streams ??= new ConnectionStreams(this.#host.budgets, transport));
+  }
+
+  /** For user code that belongs to the connection, and to none of its calls. */
+  runInContext<T>(work: () => T): T {
+    return copyContext(this.asyncContext).runInAsyncScope(work);
+  }
+
+  establish(parts: SessionParts, capabilities: Capabilities, replies: Replies): void {
+    const { peer } = this;
+    const session = { ...parts, connection: this, replies, peer, capabilities, users: 1 };
+    this.session = session;
+    this.hasControl = this.info.isPersistent && (capabilities.features & CONTROL) !== 0;
+    this.transport.establish(capabilities, this.hasControl);
+    if (!this.isOpen) releaseSession(session);
+    else if (parts.shared.connections++ === 0) this.#host.buffer(parts.shared.cost);
+  }
+
+  /** An rpcgen client's serials are small and unique, so they serve as places in the window. */
+  admit(call: ServerCall): void {
+    const window = this.unanswered;
+    const place = this.hasControl ? call.serial : window.nextPlace;
+    const isFree = place >= 0 && place <= WINDOW_CALLS && window.isOpen && !window.get(place);
+    if (this.hasControl && !isFree) {
+      throw new ProtocolViolation("a call is outside its connection's window");
+    }
+    window.add((call.place = place), call);
+  }
+
+  /** The call is answered, or needs no answer. It may be called again. */
+  release(call: ServerCall): void {
+    const wasUnanswered = call.place >= 0;
+    if (wasUnanswered) this.unanswered.take(call.place);
+    call.place = -1;
+    if (this.transport.isPaused) this.#regulate();
+    if (wasUnanswered && this.leaveReason && !this.isBusy) this.transport.end();
+  }
+
+  /** Counts bytes that wait in memory, such as a frame whose caller is being authenticated. */
+  holdBytes(change: number): void {
+    this.#waitingBytes += change;
+    this.#account();
+  }
+
+  /** Counts the items of uploads that their handlers have not read. */
+  holdItems(bytes: number, items: number): void {
+    this.#itemBytes += bytes;
+    this.session!.account.holdHeap(items * ITEM_HEAP_BYTES);
+    this.holdBytes(bytes);
+    if (this.transport.isPaused) this.#regulate();
+  }
+
+  leave(reason: Failure): void {
+    if (this.leaveReason !== undefined) return;
+    this.leaveReason = reason;
+    if (this.hasControl) sendControl(this.outbox, GO_AWAY, this.callCount);
+    // An HTTP exchange ends by itself, with a reply that says why.
+    if (!this.isBusy && this.info.isPersistent) this.transport.end();
+  }
+
+  destroy(reason?: Error): void {
+    this.#releaseMemory();
+    this.transport.destroy(reason);
+  }
+
+  onPressure(): void {
+    this.#account();
+    this.#regulate();
+    this.#streams?.writers.review();
+    if (this.session === undefined || this.session.isLaneShared) return;
+    this.session.lane.setBlocked(SLOW_READER, this.transport.backlog > MAX_BACKLOG);
+  }
+
+  onIdle(): void {
+    this.leave(notExecuted("UNAVAILABLE", "the connection was idle, and is closing"));
+  }
+
+  onClose(reason?: Error): void {
+    this.#releaseMemory();
+    for (const call of this.unanswered.toArray()) {
+      const goesOn = call.route.isTell || call.onReply !== undefined;
+      if (!goesOn) call.abort("CANCELLED", "the caller's connection was lost");
+    }
+    this.onPressure();
+    this.#host.onClosed(this, reason);
+  }
+
+  #releaseMemory(): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    this.#account();
+    if (this.session === undefined) return;
+    const { shared } = this.session;
+    if (--shared.connections === 0) this.#host.buffer(-shared.cost);
+    releaseSession(this.session);
+  }
+
+  #account(): void {
+    const bytes = this.isOpen ? this.transport.heldBytes + this.#waitingBytes : 0;
+    const change = bytes - this.#bufferedBytes;
+    this.#bufferedBytes = bytes;
+    if (change !== 0) this.#host.buffer(change);
+  }
+
+  /** An rpcgen client keeps to its window, so its cancels and credits are not held up by a pause. */
+  #regulate(): void {
+    const isOverWindow = !this.unanswered.isOpen && !this.hasControl;
+    const isUnread = this.transport.backlog > WINDOW_BYTES;
+    const isOverShare = this.isOpen && this.#isOverShare();
+    this.transport.setPaused(isOverWindow || isUnread || isOverShare || this.isHeld);
+    if (!isOverShare || this.#isCheckDue) return;
+    this.#isCheckDue = true;
+    startIdleTimer(() => ((this.#isCheckDue = false), this.#regulate()), SHARE_CHECK_MS);
+  }
+
+  /** A refusal would lose a tell or break a stream, so their sender is slowed down instead. */
+  #isOverShare(): boolean {
+    const account = this.session?.account;
+    if (account === undefined || (account.tells === 0 && this.#itemBytes === 0)) return false;
+    const { settings, bufferedBytes } = this.#host.budgets;
+    return account.shouldSlowDown || this.#itemBytes > settings.maxBufferedBytes - bufferedBytes;
+  }
+}

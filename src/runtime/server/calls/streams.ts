@@ -1,0 +1,150 @@
+import type { Write } from "../../../codec/codec.js";
+import type { Limits } from "../../../codec/limits.js";
+import type { Reader } from "../../../codec/reader.js";
+import { Writer } from "../../../codec/writer.js";
+import { CALL_ENDED, codecFailure, RpcError, toError } from "../../base/errors.js";
+import { ItemReceiver, itemSender, STREAM_WINDOW, type ItemDecoding } from "../../streams/flow.js";
+import { ItemQueue } from "../../streams/item-queue.js";
+import { isSource, notASource, Pump, type Sink } from "../../streams/pump.js";
+import { CANCEL, CREDIT, END, ITEM, sendControl } from "../../wire/control.js";
+import { STREAMS_PARAMETER, STREAMS_RESULT } from "../../wire/envelope.js";
+import type { ServerCall } from "./call.js";
+import type { ServerConnection } from "./connection.js";
+
+const writeNoItems: Write = (writer) => writer.putByte(0);
+
+/** One call's streamed parameter and streamed result. A plain Avro peer has arrays in their place. */
+export class CallStreams implements ItemDecoding {
+  readonly limits: Limits;
+  readonly #call: ServerCall;
+  readonly #connection: ServerConnection;
+  #receiver: ItemReceiver | undefined = undefined;
+  #pump: Pump | undefined = undefined;
+  #gatheredBytes = 0;
+  #isPrefetching = false;
+  #lastWindow = 0;
+  #lastItemBytes = 0;
+
+  constructor(call: ServerCall, limits: Limits) {
+    this.limits = limits;
+    this.#call = call;
+    this.#connection = call.session.connection;
+  }
+
+  /** What the handler gets for its streamed parameter. @param items Those in the request itself. */
+  openUpload(items: unknown[]): AsyncIterable<unknown> {
+    const { serial } = this.#call;
+    const { outbox, streams } = this.#connection;
+    const onStop = (): void => {
+      if (!this.#call.isFinished) sendControl(outbox, CANCEL, serial);
+    };
+    const queue = new ItemQueue({ onStop, onEmpty: () => this.#askForItems() }, streams.readers);
+    if (this.#has(STREAMS_PARAMETER)) {
+      this.#isPrefetching = streams.beginPrefetch();
+      const window = this.#isPrefetching ? STREAM_WINDOW : 0;
+      this.#receiver = new ItemReceiver({ outbox, serial }, queue, this, window);
+      sendControl(outbox, CREDIT, serial, window);
+    } else queue.end(items);
+    return queue;
+  }
+
+  /** A handler is taken to hold one item at a time, so each takes the last one's place in the budget. */
+  read(reader: Reader): unknown {
+    const call = this.#call;
+    reader.allow(call.session.account.heapRoom + this.#lastItemBytes);
+    const item = call.route.readItem!(reader);
+    if (!call.isFinished) call.holdHeap(reader.decodedBytes - this.#lastItemBytes);
+    this.#lastItemBytes = reader.decodedBytes;
+    return item;
+  }
+
+  badItem(cause: unknown): Error {
+    const { code, message } = codecFailure(cause, "INVALID_ARGUMENT", "executed");
+    return new RpcError(code, `${this.#call.route.method.upload!.key}: ${message}`, { cause });
+  }
+
+  onHeld(bytes: number, items: number): void {
+    this.#connection.holdItems(bytes, items);
+  }
+
+  /** Sends the items of what the handler returned, then the reply. */
+  download(source: unknown): void {
+    const call = this.#call;
+    const { replies } = call.session;
+    const badItem = (cause: unknown): void => replies.sendBadValue(call, cause);
+    if (!isSource(source)) {
+      call.leaveUserCode();
+      return badItem(notASource("result", source));
+    }
+    const isStreamed = this.#has(STREAMS_RESULT);
+    const { item, writeRest } = isStreamed ? this.#streamItems() : this.#gatherItems();
+    const end = (): void => replies.sendResult(call, undefined, writeRest);
+    const error = (thrown: unknown): void => replies.sendError(call, thrown);
+    const sink = { item, badItem, end, error, lateError: error };
+    const credit = isStreamed ? STREAM_WINDOW : Infinity;
+    const pump = (this.#pump = new Pump(sink, credit, this.#connection.streams.writers));
+    if (call.isFinished) pump.stop();
+    void call.asyncContext.runInAsyncScope(() => pump.run(source)).then(() => call.leaveUserCode());
+  }
+
+  onControl(kind: number, reader: Reader): void {
+    if (kind === ITEM) this.#receiver?.receive(reader);
+    else if (kind === END) this.#receiver?.queue.end();
+    else if (kind === CREDIT) this.#pump?.grant(reader.safeLong());
+  }
+
+  /** The call has finished. An upload that is cut short must not look complete. */
+  close(): void {
+    this.#pump?.stop();
+    this.#connection.holdBytes(-this.#gatheredBytes);
+    if (this.#isPrefetching) this.#connection.streams.endPrefetch();
+    this.#receiver?.detach();
+    this.#receiver?.queue.fail(toError(this.#call.abortReason ?? CALL_ENDED));
+  }
+
+  #has(flag: number): boolean {
+    const { route, flags } = this.#call.envelope;
+    // Once acknowledged, a tell has no serial for items.
+    return this.#connection.hasControl && !route.isTell && (flags & flag) !== 0;
+  }
+
+  #askForItems(): void {
+    if (this.#isPrefetching || !this.#receiver?.isOutOfCredit) return;
+    this.#lastWindow = this.#connection.streams.nextWindow(this.#lastWindow);
+    this.#receiver.grant(this.#lastWindow);
+  }
+
+  #streamItems(): ItemEncoder {
+    const { serial, route } = this.#call;
+    const itemRoute = { outbox: this.#connection.outbox, serial };
+    const item = itemSender(itemRoute, route.method.writeResponse, "result");
+    return { item, writeRest: writeNoItems };
+  }
+
+  /** Items are encoded as they come, so that an endless source stops at the size limit. */
+  #gatherItems(): ItemEncoder {
+    const items = new Writer();
+    items.limits = this.#connection.outbox.limits;
+    // Each item is a block of its own, as the count is not known in advance.
+    const item = (value: unknown, index: number): number => {
+      items.enterItems(1, "result");
+      this.#call.route.method.writeResponse(items, value, index);
+      items.leave();
+      items.finish();
+      const growth = items.position - this.#gatheredBytes;
+      this.#gatheredBytes = items.position;
+      this.#connection.holdBytes(growth);
+      return 0;
+    };
+    const writeRest: Write = (writer) => {
+      writer.putRaw(items.buffer.subarray(0, items.position));
+      writer.putByte(0);
+    };
+    return { item, writeRest };
+  }
+}
+
+interface ItemEncoder extends Pick<Sink, "item"> {
+  /** Writes the array that the reply holds. */
+  readonly writeRest: Write;
+}

@@ -1,0 +1,57 @@
+import type { Capabilities } from "./capabilities.js";
+
+/** How many calls a connection may have unanswered. Their serials stay below avsc's limit, 2^16. */
+export const WINDOW_CALLS = 16_384;
+/** A further call is sent only while the unanswered ones come to less than this. */
+export const WINDOW_BYTES = 64 * 2 ** 20;
+
+/** A connection's unanswered calls, each at a small number. An array costs a fraction of a `Map`. */
+export class CallWindow<Call extends { readonly size: number }> {
+  size = 0;
+  maxCalls = WINDOW_CALLS;
+  #maxBytes = WINDOW_BYTES;
+  #bytes = 0;
+  /** Serial 0 is the handshake's. */
+  readonly #calls: (Call | undefined)[] = [undefined];
+  readonly #freePlaces: number[] = [];
+
+  get isOpen(): boolean {
+    return this.size < this.maxCalls && this.#bytes < this.#maxBytes;
+  }
+
+  /** A free place. Either every `add` takes this one, or none does. */
+  get nextPlace(): number {
+    const free = this.#freePlaces;
+    return free.length > 0 ? free[free.length - 1]! : this.#calls.length;
+  }
+
+  narrow({ windowCalls = Infinity, windowBytes = Infinity }: Capabilities): void {
+    this.maxCalls = Math.min(WINDOW_CALLS, windowCalls);
+    this.#maxBytes = Math.min(WINDOW_BYTES, windowBytes);
+  }
+
+  add(place: number, call: Call): void {
+    this.#freePlaces.pop();
+    this.#calls[place] = call;
+    this.#bytes += call.size;
+    this.size++;
+  }
+
+  get(place: number): Call | undefined {
+    return this.#calls[place];
+  }
+
+  take(place: number): Call | undefined {
+    const call = this.#calls[place];
+    if (call === undefined) return undefined;
+    this.#calls[place] = undefined;
+    this.#freePlaces.push(place);
+    this.#bytes -= call.size;
+    this.size--;
+    return call;
+  }
+
+  toArray(): Call[] {
+    return this.#calls.filter((call) => call !== undefined);
+  }
+}

@@ -1,0 +1,91 @@
+import type { Protocol } from "../codec/protocol.js";
+import { channelOf, type Channel, type RpcGateway } from "../codec/stub.js";
+import { isObject } from "../codec/values.js";
+import type { CallSettings } from "../runtime/client/call.js";
+import type { Link } from "../runtime/client/link.js";
+import { MAX_CREDENTIAL_BYTES } from "../runtime/wire/handshake.js";
+import { isReservedKey, MAX_METADATA_ENTRIES, type Metadata } from "../runtime/wire/metadata.js";
+import { checkNames } from "./options.js";
+
+/** A handler's `CallContext` is one, so `withOptions(stub, context)` passes a call's options on. */
+export interface CallOptions {
+  /** For each call, from when it is made. `Infinity` for none. */
+  readonly timeoutMs?: number | undefined;
+  /** A time, comparable with `Date.now()`. It takes the place of the service's timeout. */
+  readonly deadline?: number | undefined;
+  readonly signal?: AbortSignal | undefined;
+  /** Reaches the handler's `context.metadata`. */
+  readonly metadata?: Metadata | undefined;
+}
+
+const NAMES = ["timeoutMs", "deadline", "signal", "metadata"];
+
+/** A view of a view keeps the earlier deadline, both signals, and the metadata of both. */
+export function mergeOptions(base: CallSettings, options: CallOptions): CallSettings {
+  // A handler's context has more members than these.
+  if (!("peer" in Object(options))) checkNames(options, NAMES, "a call");
+  const { timeoutMs = base.timeoutMs, deadline, signal, metadata } = options;
+  for (const [name, value] of Object.entries({ timeoutMs, deadline })) {
+    if (value !== undefined && (typeof value !== "number" || Number.isNaN(value))) {
+      throw new TypeError(`${name} must be a number, not ${String(value)}`);
+    }
+  }
+  if (signal !== undefined && typeof signal?.addEventListener !== "function") {
+    throw new TypeError("signal must be an AbortSignal");
+  }
+  if (metadata) checkIsRecord(metadata, "metadata");
+  return {
+    timeoutMs,
+    deadline:
+      deadline === undefined ? base.deadline : Math.min(deadline, base.deadline ?? Infinity),
+    signals: signal ? [...base.signals, signal] : base.signals,
+    metadata: metadata
+      ? checkMetadata({ ...base.metadata, ...metadata }, "metadata")
+      : base.metadata,
+  };
+}
+
+/** The channel of any stub that the runtime makes. */
+export interface StubChannel extends Channel {
+  readonly protocol: Protocol;
+  readonly link: Link;
+  /** A view whose calls have other settings. */
+  with(change: (base: CallSettings) => CallSettings): StubChannel;
+}
+
+export function stubChannelOf(stub: RpcGateway): StubChannel {
+  return channelOf(stub) as StubChannel;
+}
+
+/** A view of a stub whose calls have these options. It shares the stub's connection. */
+export function withOptions<Stub extends RpcGateway>(stub: Stub, options: CallOptions): Stub {
+  const channel = stubChannelOf(stub).with((base) => mergeOptions(base, options));
+  return channel.protocol.createStub(channel) as Stub;
+}
+
+/** Returns a copy, or throws a `TypeError` that says what is wrong with the user's `name` option. */
+export function checkMetadata(metadata: Metadata, name: string): Metadata {
+  checkIsRecord(metadata, name);
+  const entries = Object.entries(metadata).filter(([, value]) => value !== undefined);
+  for (const [key, value] of entries) {
+    if (isReservedKey(key)) throw new TypeError(`${name}: the key "${key}" is reserved`);
+    if (typeof value !== "string") throw new TypeError(`${name}: "${key}" is not a string`);
+  }
+  if (entries.length > MAX_METADATA_ENTRIES / 2) {
+    throw new TypeError(`${name}: more than ${MAX_METADATA_ENTRIES / 2} entries`);
+  }
+  if (name === "credentials" && byteLength(entries.join()) > MAX_CREDENTIAL_BYTES) {
+    throw new TypeError(`credentials: more than ${MAX_CREDENTIAL_BYTES} bytes`);
+  }
+  return Object.fromEntries(entries);
+}
+
+/** Spreading a `Map`, `Headers`, a promise or a string would send nothing, or nonsense. */
+export function checkIsRecord(value: unknown, name: string): void {
+  if (isObject(value) && !(Symbol.iterator in value)) return;
+  throw new TypeError(`${name} must be an object of strings`);
+}
+
+function byteLength(text: string): number {
+  return new TextEncoder().encode(text).length;
+}

@@ -1,0 +1,33 @@
+/** What every caller is set up with. A service, which also serves, has more. */
+import { defaultLimits, type Limits } from "../codec/limits.js";
+import type { ErrorSource, Report } from "../runtime/base/errors.js";
+import { bindInterceptor, type Interceptor } from "./interceptors/interceptor.js";
+import { logError, reportingTo } from "./log.js";
+
+export interface ClientSettings extends Limits {
+  /** For an ask. Tells and calls with a stream have no deadline unless `withOptions` sets one. */
+  readonly timeoutMs: number;
+  /** How long a call keeps trying after its first failure to reach a server. 0 turns retries off. */
+  readonly retryForMs: number;
+  /** Bytes that may wait for one address before a tell throws. Asks get four times as much. */
+  readonly maxPendingBytes: number;
+  /** The first is outermost. */
+  readonly interceptors: readonly Interceptor[];
+  /** Gets undeclared exceptions of handlers, lost tells, and faults of peers. */
+  readonly onError: (error: Error, source: ErrorSource) => void;
+}
+
+export const clientDefaults: ClientSettings = {
+  ...defaultLimits,
+  timeoutMs: 30_000,
+  retryForMs: 4000,
+  maxPendingBytes: 64 * 2 ** 20,
+  interceptors: [],
+  onError: logError,
+};
+
+/** Settings with the user's hooks in the form that the runtime calls. */
+export function withHooks<T extends ClientSettings>(settings: T): T & { readonly report: Report } {
+  const interceptors = settings.interceptors.map(bindInterceptor);
+  return { ...settings, interceptors, report: reportingTo(settings.onError) };
+}

@@ -1,0 +1,73 @@
+import type { ConnectionOptions } from "node:tls";
+import type { Lookup } from "../features/balancer/directory.js";
+import { checkToken } from "../features/fencing/fencing.js";
+import type { Metadata } from "../runtime/wire/metadata.js";
+import type { Address } from "../transports/address.js";
+import { checkHeaders, type HeadersOption } from "../transports/http/headers.js";
+import { checkMetadata } from "./call-options.js";
+import { checkAmount, checkNames, type Optional } from "./options.js";
+
+type BalancerOptions = Optional<{
+  /** In place of `dns.lookup`. */
+  lookup: Lookup;
+  /** How often a stub that is in use looks up names, and asks its resolver. 5 s by default. */
+  resolveEveryMs: number;
+}>;
+
+export interface ConnectOptions extends BalancerOptions {
+  /** For the server's `authenticate` hook. */
+  readonly credentials?: Metadata | undefined;
+  /** As for `tls.connect`, with `avros://` and `https://`. */
+  readonly tls?: ConnectionOptions | undefined;
+  /** For each request, with `http(s)://`. */
+  readonly headers?: HeadersOption | undefined;
+  /** For a `FencedRpcEndpoint`. */
+  readonly fencingToken?: bigint | undefined;
+  /**
+   * For the command line, which has no protocol of its own.
+   * @internal
+   */
+  readonly onServerProtocol?: (text: Uint8Array) => void;
+}
+
+export type CheckedOptions = ConnectOptions & { readonly headers?: Metadata | undefined };
+
+/** An option that the address would ignore is a mistake, and with `tls` a dangerous one. */
+export function checkScheme({ scheme, text }: Address, options: ConnectOptions): void {
+  if (options.tls !== undefined && scheme !== "avros" && scheme !== "https") {
+    throw new TypeError(`tls needs an avros:// or https:// address, not ${text}`);
+  }
+  if (options.headers !== undefined && !scheme.startsWith("http")) {
+    throw new TypeError(`headers need an http(s):// address, not ${text}; use credentials`);
+  }
+}
+
+/** Returns a copy, as a server may be dialled long after. */
+export function checkOptions(options: ConnectOptions): CheckedOptions {
+  const names = ["credentials", "tls", "headers", "fencingToken", "lookup", "resolveEveryMs"];
+  checkNames(options, [...names, "onServerProtocol"], "connect");
+  checkBalancerOptions(options);
+  if (options.fencingToken !== undefined) checkToken(options.fencingToken);
+  const { credentials, headers, tls } = options;
+  return {
+    ...options,
+    credentials: checkMetadata(credentials ?? {}, "credentials"),
+    headers: headers === undefined ? undefined : checkHeaders(headers ?? {}),
+    tls: tls === undefined ? undefined : (copyOf({ ...tls }) as ConnectionOptions),
+  };
+}
+
+/** Stubs with equal options share a link, so a change to one caller's object must not reach it. */
+function copyOf(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(copyOf);
+  if (value instanceof Uint8Array) return Buffer.from(value);
+  if (!value || Object.getPrototypeOf(value) !== Object.prototype) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, copyOf(member)]));
+}
+
+function checkBalancerOptions({ lookup, resolveEveryMs }: BalancerOptions): void {
+  if (resolveEveryMs !== undefined) checkAmount(resolveEveryMs, "resolveEveryMs");
+  if (lookup !== undefined && typeof lookup !== "function") {
+    throw new TypeError("lookup must be a function");
+  }
+}

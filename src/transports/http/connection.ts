@@ -1,0 +1,251 @@
+import { defaultLimits, tooLarge } from "../../codec/limits.js";
+import { Reader } from "../../codec/reader.js";
+import { writeBytes } from "../../codec/writer-pool.js";
+import type { Writer } from "../../codec/writer.js";
+import { failureOf, toError, type Failure } from "../../runtime/base/errors.js";
+import {
+  copyContext,
+  currentContext,
+  nextMicrotask,
+  startTimer,
+  stopTimer,
+} from "../../runtime/base/platform.js";
+import type { ClientCall } from "../../runtime/client/call.js";
+import {
+  describeLoss,
+  type Connection,
+  type ConnectionOwner,
+} from "../../runtime/client/connection.js";
+import {
+  rejectedProtocol,
+  type ClientHandshake,
+  type Disclosure,
+  type HandshakeReply,
+} from "../../runtime/client/handshake.js";
+import type { LinkSettings } from "../../runtime/client/link.js";
+import { concat } from "../../runtime/wire/bytes.js";
+import { PING_MESSAGE, PING_METHOD, writeCallEnvelope } from "../../runtime/wire/envelope.js";
+import { MAX_HANDSHAKE_BYTES } from "../../runtime/wire/handshake.js";
+import { gatherUpload } from "../gather-upload.js";
+import { frameBody, maxBodyBytes, unframeBody } from "./framing.js";
+import { describeStatus, type HttpReply } from "./reply.js";
+
+const MAX_EXCHANGES = 128;
+
+export interface Exchange {
+  readonly body: Uint8Array<ArrayBuffer>;
+  readonly signal: AbortSignal;
+  /** True until the client knows that no byte can have left. */
+  maySend: boolean;
+}
+
+export interface HttpClient {
+  post(exchange: Exchange): Promise<HttpReply>;
+  /** Frees the sockets that are kept alive. */
+  close(): void;
+}
+
+/** Watches for a server that has stopped answering. */
+export interface Monitor {
+  /** No call may be sent yet. */
+  readonly isOpening: boolean;
+  /** The last answer came straight from an rpcgen server. */
+  isDirect: boolean;
+  onRequest(): void;
+  onBytes(): void;
+  onAnswer(isMoreDue: boolean): void;
+  stop(): void;
+}
+
+export interface HttpSetup {
+  /** For messages. */
+  readonly address: string;
+  readonly settings: LinkSettings;
+  readonly handshake: ClientHandshake;
+  readonly beforeSend?: (call: ClientCall) => void;
+}
+
+/** Calls as HTTP exchanges, each with a handshake of its own. */
+export class HttpConnection implements Connection {
+  readonly #client: HttpClient;
+  readonly #owner: ConnectionOwner;
+  readonly #setup: HttpSetup;
+  readonly #exchanges = new Map<ClientCall, AbortController>();
+  /** Exchanges overtake each other, so nothing follows a tell until the server has it. */
+  #tell: ClientCall | undefined = undefined;
+  /** The server's last answer showed that it does what the handshake needs of it. */
+  #meetsNeeds = false;
+  #isRetired = false;
+  readonly #monitor: Monitor | undefined;
+
+  constructor(client: HttpClient, owner: ConnectionOwner, setup: HttpSetup, monitor?: Monitor) {
+    this.#client = client;
+    this.#owner = owner;
+    this.#setup = setup;
+    this.#monitor = monitor;
+  }
+
+  get hasRoom(): boolean {
+    if (this.#monitor?.isOpening) return false;
+    return this.#tell === undefined && this.#exchanges.size < MAX_EXCHANGES;
+  }
+
+  send(call: ClientCall, args?: unknown[]): void {
+    if (call.upload !== undefined) return gatherUpload(call);
+    if (args !== undefined) call.encodePayload(args);
+    this.#setup.beforeSend?.(call);
+    const controller = new AbortController();
+    call.beginAttempt(this);
+    if (call.method.kind === "tell") this.#tell = call;
+    this.#exchanges.set(call, controller);
+    // The user's `fetch` runs for this call, whichever call made room for it.
+    const context = copyContext((call.asyncContext ??= currentContext()));
+    void context.runInAsyncScope(() => this.#attempt(call, controller.signal));
+  }
+
+  abandon(call: ClientCall): void {
+    this.#exchanges.get(call)?.abort();
+  }
+
+  drain(): void {
+    this.end();
+  }
+
+  end(): void {
+    this.#retire();
+    if (this.#exchanges.size === 0) nextMicrotask(() => this.#close());
+  }
+
+  destroy(): void {
+    this.abortExchanges();
+    this.end();
+  }
+
+  abortExchanges(reason?: Error): void {
+    for (const controller of this.#exchanges.values()) controller.abort(reason);
+  }
+
+  /** Takes no more calls. Those that it has may still be answered. */
+  eject(failure: Failure): void {
+    this.#retire(failure);
+    if (this.#exchanges.size === 0) this.#close();
+    this.#owner.onRoom();
+  }
+
+  async #attempt(call: ClientCall, signal: AbortSignal): Promise<void> {
+    // Every later call waits behind a tell, so its exchange is bounded though it has no deadline.
+    const isEndless = this.#tell === call && call.expiry === Infinity;
+    const timer = isEndless
+      ? startTimer(() => call.expire(), this.#setup.settings.timeoutMs)
+      : undefined;
+    try {
+      await this.#call(call, signal);
+    } catch (thrown) {
+      const failure = failureOf(thrown);
+      if (failure.code !== "UNAVAILABLE" || call.isSettled) call.fail(failure);
+      else {
+        if (failure.outcome === "not-executed") call.endAttempt("not-executed", false);
+        if (call.mayHaveRun && call.method.retry !== "idempotent") call.fail(failure);
+        else call.link.retry(call, failure);
+        this.#retire(failure);
+      }
+    }
+    stopTimer(timer);
+    this.#exchanges.delete(call);
+    if (this.#tell === call) this.#tell = undefined;
+    if (this.#isRetired && this.#exchanges.size === 0) this.#close();
+    this.#owner.onRoom();
+  }
+
+  async #call(call: ClientCall, signal: AbortSignal): Promise<void> {
+    const isPing = call.method === PING_METHOD;
+    if (isPing || (!this.#meetsNeeds && this.#setup.handshake.options.needs)) {
+      const { capabilities } = await this.probe(signal);
+      // Python's server fails on a ping, so a foreign server's handshake must do.
+      if (isPing && capabilities.features === 0) return call.succeed(undefined);
+    }
+    const write = (writer: Writer): void => writeCallEnvelope(writer, call, call.method.name);
+    const message = [writeBytes(defaultLimits, write, undefined), call.viewPayload()];
+    let reply = await this.#exchange(message, signal, "hash", call);
+    if (!reply.isAccepted) {
+      reply.server.planFor(call.method); // throws if the server lacks the method
+      reply = await this.#exchange(message, signal, "text", call);
+    }
+    if (!reply.isAccepted) throw toError(rejectedProtocol(reply.reader));
+    this.#owner.onReady(this);
+    const { settings } = this.#setup;
+    if (reply.reader.end - reply.reader.position > settings.maxMessageBytes)
+      throw tooLarge(settings);
+    reply.server.settle(call, reply.reader);
+  }
+
+  /** Learns the server's capabilities from a handshake that it cannot accept, so that nothing runs. */
+  probe(signal: AbortSignal): Promise<HandshakeReply> {
+    return this.#exchange([PING_MESSAGE], signal, "nothing").catch((thrown: unknown) => {
+      throw toError({ ...failureOf(thrown), outcome: "not-executed" });
+    });
+  }
+
+  /** The reader stands after the handshake. */
+  async #exchange(
+    message: Uint8Array[],
+    signal: AbortSignal,
+    shows: Disclosure,
+    call?: ClientCall,
+  ): Promise<HandshakeReply & { reader: Reader }> {
+    let read!: (reader: Reader) => HandshakeReply;
+    const write = (writer: Writer): unknown => (read = this.#setup.handshake.write(writer, shows));
+    const body = frameBody(concat([writeBytes(defaultLimits, write, undefined), ...message]));
+    const { reader, isDirect } = await this.#post({ body, signal, maySend: true }, call);
+    const reply = read(reader);
+    const { isAccepted, capabilities, mismatch } = reply;
+    if (this.#monitor) this.#monitor.isDirect = isDirect && capabilities.features !== 0;
+    // The address may pass to another server between any two exchanges.
+    this.#meetsNeeds = mismatch === undefined;
+    if (mismatch) throw toError(isAccepted ? { ...mismatch, outcome: "unknown" } : mismatch);
+    return { ...reply, reader };
+  }
+
+  async #post(
+    exchange: Exchange,
+    call: ClientCall | undefined,
+  ): Promise<{ reader: Reader; isDirect: boolean }> {
+    const { address, settings } = this.#setup;
+    const maxBytes = maxBodyBytes(settings.maxMessageBytes + MAX_HANDSHAKE_BYTES);
+    const chunks: Uint8Array[] = [];
+    let reply: HttpReply;
+    if (call) this.#monitor?.onRequest();
+    try {
+      reply = await this.#client.post(exchange);
+      let size = 0;
+      for await (const chunk of reply.chunks) {
+        this.#monitor?.onBytes();
+        if ((size += chunk.length) > maxBytes) throw tooLarge(settings);
+        chunks.push(chunk);
+      }
+    } catch (reason) {
+      const failure = describeLoss(address, exchange.maySend, exchange.signal.reason ?? reason);
+      throw toError(exchange.maySend ? { ...failure, outcome: "unknown" } : failure);
+    }
+    // A browser or a proxy may have posted the call twice, and a refusal speaks for one post only.
+    if (!reply.isDirect && call && call.method !== PING_METHOD) call.markMayHaveRun();
+    this.#monitor?.onAnswer(this.#exchanges.size > (call ? 1 : 0));
+    const body = concat(chunks);
+    const message = reply.status === 200 && unframeBody(body);
+    if (!message) throw toError(describeStatus(address, reply, body));
+    const reader = new Reader();
+    reader.limits = settings;
+    return { reader: reader.open(message, 0, message.length, true), isDirect: reply.isDirect };
+  }
+
+  #retire(failure?: Failure): void {
+    this.#isRetired = true;
+    this.#monitor?.stop();
+    this.#owner.onRetired(this, failure);
+  }
+
+  #close(): void {
+    this.#client.close();
+    this.#owner.onClosed(this);
+  }
+}

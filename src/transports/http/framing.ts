@@ -1,0 +1,45 @@
+/** The specification's framing: buffers, each after its length, ended by a length of zero. */
+import { int32At } from "../../runtime/wire/bytes.js";
+
+export const CONTENT_TYPE = "avro/binary";
+
+/** The `Connection` header of a Node client. It is hop-by-hop, so a proxy replaces it. */
+export const DIRECT_CONNECTION = "keep-alive, rpcgen";
+/** On the answer to a request that lacked `DIRECT_CONNECTION`. */
+export const INDIRECT_HEADER = "rpcgen-indirect";
+/** On a status by which rpcgen itself refused a request, before anything ran. */
+export const REFUSED_HEADER = "rpcgen-refused";
+
+export function isAvroContent(contentType: string | null | undefined): boolean {
+  return contentType?.split(";")[0]!.trim().toLowerCase() === CONTENT_TYPE;
+}
+
+/** The longest body whose message may be within the limit. Java adds a length for each 8 KiB. */
+export function maxBodyBytes(maxMessageBytes: number): number {
+  return maxMessageBytes + Math.ceil(maxMessageBytes / 1024) + 64;
+}
+
+export function frameBody(message: Uint8Array): Uint8Array<ArrayBuffer> {
+  const body = new Uint8Array(message.length + 8);
+  new DataView(body.buffer).setInt32(0, message.length);
+  body.set(message, 4);
+  return body;
+}
+
+/** Joins the buffers in place, overwriting `body`. Returns `undefined` if it is not framed. */
+export function unframeBody(body: Uint8Array): Uint8Array | undefined {
+  let end = 4;
+  for (let at = 0; at + 4 <= body.length;) {
+    const length = int32At(body, at);
+    at += 4;
+    // Java puts an empty buffer in the place of a handshake that it has failed.
+    if (length === 0 && at === 4 && body.length > 4) continue;
+    // What follows is ignored: Java ends a message that has no parameters twice.
+    if (length === 0) return body.subarray(4, end);
+    if (length < 0 || length > body.length - at) break;
+    if (at !== end) body.copyWithin(end, at, at + length);
+    end += length;
+    at += length;
+  }
+  return undefined;
+}

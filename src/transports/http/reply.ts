@@ -1,0 +1,43 @@
+import type { Code, Failure } from "../../runtime/base/errors.js";
+import { isAvroContent } from "./framing.js";
+
+export interface HttpReply {
+  readonly status: number;
+  readonly contentType: string | null | undefined;
+  /** No browser or proxy stood between, so the server got the request only once. */
+  readonly isDirect: boolean;
+  /** The status is rpcgen's own refusal. */
+  readonly isRefusal: boolean;
+  readonly chunks: AsyncIterable<Uint8Array>;
+}
+
+const CODES: Record<number, Code> = {
+  400: "INVALID_ARGUMENT",
+  401: "UNAUTHENTICATED",
+  403: "PERMISSION_DENIED",
+  404: "UNIMPLEMENTED",
+  405: "UNIMPLEMENTED",
+  413: "RESOURCE_EXHAUSTED",
+  415: "UNIMPLEMENTED",
+  429: "RESOURCE_EXHAUSTED",
+  502: "UNAVAILABLE",
+  503: "UNAVAILABLE",
+  504: "UNAVAILABLE",
+};
+
+/** For an answer that is no Avro reply. A proxy may give any status after the call has run. */
+export function describeStatus(
+  address: string,
+  { status, contentType, isRefusal }: HttpReply,
+  body: Uint8Array,
+): Failure {
+  const content = isAvroContent(contentType)
+    ? "bad framing"
+    : contentType?.startsWith("text/plain")
+      ? JSON.stringify(new TextDecoder().decode(body.subarray(0, 200)).trim())
+      : (contentType ?? "no content type");
+  // A browser hides the status of a redirect.
+  const message = `${address} answered with HTTP status ${status || "3xx"} and ${content}`;
+  const outcome = isRefusal ? "not-executed" : "unknown";
+  return { code: CODES[status] ?? "INTERNAL", message, outcome };
+}

@@ -1,0 +1,40 @@
+import type { X509Certificate } from "node:crypto";
+import type { IncomingHttpHeaders } from "node:http";
+import type { Socket } from "node:net";
+import type { TLSSocket } from "node:tls";
+import type { AcceptInfo } from "../runtime/server/calls/connection.js";
+import type { Pipe } from "../runtime/transport/pipe.js";
+
+/** Who is at the other end, as far as the transport knows. */
+export interface Origin {
+  readonly address: string;
+  readonly port: number;
+  /** Under mutual TLS, the client's verified certificate. */
+  readonly certificate: X509Certificate | undefined;
+  /** Over HTTP, the request's headers. */
+  readonly headers: IncomingHttpHeaders | undefined;
+}
+
+/** How a caller's pipe came to the server. */
+export interface Arrival extends Origin, AcceptInfo {
+  /** The endpoint for a caller that names none in its handshake. */
+  readonly endpoint?: string | undefined;
+}
+
+export type Accept = (pipe: Pipe, arrival: Arrival) => void;
+
+/** Counts the bytes of a server's pipes. */
+export interface Traffic {
+  bytesIn: number;
+  bytesOut: number;
+}
+
+export function originOf(socket: Socket, headers: IncomingHttpHeaders | undefined): Origin {
+  const secure = socket as TLSSocket;
+  return {
+    address: socket.remoteAddress ?? "",
+    port: socket.remotePort ?? 0,
+    certificate: secure.authorized ? secure.getPeerX509Certificate() : undefined,
+    headers,
+  };
+}

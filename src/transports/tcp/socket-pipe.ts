@@ -1,0 +1,125 @@
+import type { Socket } from "node:net";
+import { entryOf, List, type Entry } from "../../runtime/base/list.js";
+import { startTimer, stopTimer } from "../../runtime/base/platform.js";
+import type { Pipe, PipeEvents } from "../../runtime/transport/pipe.js";
+import type { Batch } from "../../runtime/wire/batch.js";
+import { NO_BYTES } from "../../runtime/wire/bytes.js";
+import { LARGE_BATCH_BYTES } from "../../runtime/wire/outbox.js";
+import type { Traffic } from "../origin.js";
+import { LENT_DATA } from "./sockets.js";
+
+/** How long a peer has to close its side, once it has all our bytes. */
+const LINGER_MS = 1000;
+/** A write shows no progress until it is done, so a slow reader is given one piece at a time. */
+const PIECE_BYTES = LARGE_BATCH_BYTES;
+
+interface Piece {
+  readonly bytes: Uint8Array;
+  /** On a batch's last piece. */
+  readonly toRelease: Batch | undefined;
+}
+
+/** A TCP or TLS socket. */
+export class SocketPipe implements Pipe {
+  readonly #socket: Socket;
+  readonly #traffic: Traffic;
+  /** Output that the socket has not been given yet. */
+  readonly #pieces = new List<Entry<Piece>>();
+  #pieceBytes = 0;
+  /** A write was not done at once, as none is over TLS. */
+  #hasLagged = false;
+  #isEnding = false;
+  #events!: PipeEvents;
+  #closeReason: Error | undefined = undefined;
+
+  constructor(socket: Socket, traffic: Traffic = { bytesIn: 0, bytesOut: 0 }) {
+    this.#socket = socket;
+    this.#traffic = traffic;
+  }
+
+  get backlog(): number {
+    return this.#socket.destroyed ? 0 : this.#socket.writableLength + this.#pieceBytes;
+  }
+
+  start(events: PipeEvents): void {
+    this.#events = events;
+    this.#socket
+      .on("data", (chunk: Uint8Array) => {
+        this.#traffic.bytesIn += chunk.length;
+        events.onData(chunk);
+      })
+      .on(LENT_DATA, (lent: Uint8Array) => events.onData(lent, true))
+      .on("error", (error) => (this.#closeReason ??= error))
+      // The peer is gone for good, so do not wait for it to take what is left.
+      .on("end", () => this.destroy())
+      .on("close", () => {
+        while (this.#pieces.shift());
+        events.onClose(this.#closeReason);
+      });
+  }
+
+  write(batch: Batch): void {
+    const { bytes } = batch;
+    if (!this.#socket.writable) return;
+    this.#traffic.bytesOut += bytes.length;
+    if (this.#pieceBytes === 0 && this.#socket.writableLength + bytes.length <= PIECE_BYTES) {
+      return this.#writeWhole(bytes);
+    }
+    for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+      const toRelease = at + PIECE_BYTES >= bytes.length ? batch : undefined;
+      this.#pieces.push(entryOf({ bytes: bytes.subarray(at, at + PIECE_BYTES), toRelease }));
+    }
+    this.#pieceBytes += bytes.length;
+    this.#feed();
+  }
+
+  setPaused(isPaused: boolean): void {
+    if (isPaused) this.#socket.pause();
+    else this.#socket.resume();
+  }
+
+  end(): void {
+    this.#isEnding = true;
+    this.#feed();
+  }
+
+  destroy(reason?: Error): void {
+    if (!this.#socket.destroyed) this.#closeReason = reason;
+    this.#socket.destroy();
+  }
+
+  /** A callback costs a tick, up to 5% of a lone call. A write that is done at once needs none. */
+  #writeWhole(bytes: Uint8Array): void {
+    const socket = this.#socket;
+    const needsCallback = this.#hasLagged || this.#events.awaitsWrites;
+    if (needsCallback) return void socket.write(bytes, this.#onWritten);
+    socket.write(bytes);
+    if (socket.writableLength === 0) return;
+    this.#hasLagged = true;
+    socket.write(NO_BYTES, this.#onWritten);
+  }
+
+  #feed(): void {
+    const socket = this.#socket;
+    while (this.#pieceBytes > 0 && socket.writable && socket.writableLength < PIECE_BYTES) {
+      const { bytes, toRelease } = this.#pieces.shift()!.value;
+      this.#pieceBytes -= bytes.length;
+      socket.write(bytes, (error) => {
+        if (!error) toRelease?.release();
+        this.#onWritten(error);
+      });
+    }
+    if (!this.#isEnding || this.#pieceBytes > 0 || !socket.writable) return;
+    socket.end(() => {
+      if (socket.destroyed) return;
+      const timer = startTimer(() => this.destroy(), LINGER_MS);
+      socket.once("close", () => stopTimer(timer));
+    });
+  }
+
+  readonly #onWritten = (error?: Error | null): void => {
+    if (error || this.#socket.destroyed) return;
+    if (this.#pieceBytes > 0) this.#feed();
+    this.#events.onProgress();
+  };
+}
