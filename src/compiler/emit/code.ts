@@ -115,6 +115,13 @@ export function format(code: Code, depth = 0): string {
   return [...lines, line].join("\n");
 }
 
+/** The text for a slot in a template's line. `before` and `after` only count towards its width. */
+export function slot(before: string, code: Code, after: string, depth = 0): string {
+  const text = format([before, code, after], depth);
+  const indent = INDENT.repeat(depth);
+  return text.slice(before.length, text.length - after.length).replaceAll("\n", `\n${indent}`);
+}
+
 export function oneLine(code: Code): string {
   if (typeof code === "string") return code;
   if (!isGroup(code)) return code.map(oneLine).join("");

@@ -4,26 +4,17 @@ import { typeDefinition, typeReference } from "../model/avro-json.js";
 import { namedTypesIn, referencesOf } from "../model/graph.js";
 import type { TypeAlias } from "../model/modules.js";
 import type { EnumType, NamedType } from "../model/types.js";
-import { array, format, object, typeArguments, type Code } from "./code.js";
-import type { Bodies, Coders, FunctionNames, FunctionView } from "./coders.js";
-import { aliasDeclarations, typeDeclarations, type DeclarationView } from "./declarations.js";
+import { array, format, object, slot, typeArguments } from "./code.js";
+import type { Bodies, Coders } from "./coders.js";
+import { aliasDeclarations, typeDeclarations } from "./declarations.js";
 import { errorClass, userClassOf } from "./errors.js";
 import { readPrimitive, writePrimitive } from "./primitives.js";
 import { recordBodies } from "./records.js";
 import type { Scope } from "./scope.js";
 import { jsonLiteral, literal, lowerFirst, quote } from "./syntax.js";
+import type { View } from "./templates.js";
 
-export interface CodecView extends FunctionNames {
-  declarations: DeclarationView[];
-  constants: string[];
-  functions: FunctionView[];
-  /** The statement, up to its first member. */
-  head: string;
-  key: string;
-  schema: string[];
-}
-
-export function namedCodecView(type: NamedType, coders: Coders): CodecView {
+export function namedCodecView(type: NamedType, coders: Coders): View {
   const { scope } = coders;
   const constants: string[] = [];
   return {
@@ -32,11 +23,11 @@ export function namedCodecView(type: NamedType, coders: Coders): CodecView {
     declarations: typeDeclarations(type, scope),
     constants,
     functions: coders.views(type, namedBodies(type, coders, constants)),
-    schema: schemaMembers(typeDefinition(type), referencesOf(type), scope),
+    ...schemaView(typeDefinition(type), referencesOf(type), scope),
   };
 }
 
-export function aliasCodecView(alias: TypeAlias, coders: Coders): CodecView {
+export function aliasCodecView(alias: TypeAlias, coders: Coders): View {
   const { scope } = coders;
   return {
     ...codecHead(alias, scope),
@@ -44,7 +35,7 @@ export function aliasCodecView(alias: TypeAlias, coders: Coders): CodecView {
     declarations: aliasDeclarations(alias, scope),
     constants: [],
     functions: [],
-    schema: schemaMembers(typeReference(alias.type), namedTypesIn([alias.type]), scope),
+    ...schemaView(typeReference(alias.type), namedTypesIn([alias.type]), scope),
   };
 }
 
@@ -60,27 +51,27 @@ export function forwardedCodecs(scope: Scope): string {
 }
 
 /** The members of a `SchemaPart`. */
-export function schemaMembers(definition: Json, uses: NamedType[], scope: Scope): string[] {
-  const members: Code[] = [["definition: ", jsonLiteral(definition), ","]];
+export function schemaView(definition: Json, uses: NamedType[], scope: Scope): View {
   const codecs = uses.map((type) => scope.name(type, "Codec"));
-  if (codecs.length > 0) members.push(["uses: () => ", array(codecs), ","]);
-  return members.map((code) => format(code, 1));
-}
-
-/** `export const name: Type<…> = define({`. The mark lets a bundler drop it if it is not used. */
-export function definitionHead(name: string, type: Code, define: string): string {
-  return format([`export const ${name}: `, type, ` = /* @__PURE__ */ ${define}({`]);
-}
-
-function codecHead(
-  definition: NamedType | TypeAlias,
-  scope: Scope,
-): Pick<CodecView, "head" | "key"> {
-  const type = [scope.runtimeType("Codec"), typeArguments(codecArguments(definition, scope))];
   return {
-    head: definitionHead(scope.name(definition, "Codec"), type, scope.runtime("defineCodec")),
-    key: quote(lowerFirst(scope.base(definition))),
+    definition: slot("definition: ", jsonLiteral(definition), ",", 1),
+    uses: codecs.length > 0 && slot("uses: () => ", array(codecs), ",", 1),
   };
+}
+
+/** The type arguments of a codec or a protocol. `@__PURE__` lets a bundler drop an unused one. */
+export function typesSlot(name: string, type: string, args: string[], define: string): string {
+  const after = ` = /* @__PURE__ */ ${define}({`;
+  return slot(`export const ${name}: ${type}`, typeArguments(args), after).slice(1, -1);
+}
+
+function codecHead(definition: NamedType | TypeAlias, scope: Scope): View {
+  const Codec = scope.runtimeType("Codec");
+  const args = codecArguments(definition, scope);
+  const name = scope.name(definition, "Codec");
+  const defineCodec = scope.runtime("defineCodec");
+  const key = quote(lowerFirst(scope.base(definition)));
+  return { name, Codec, types: typesSlot(name, Codec, args, defineCodec), defineCodec, key };
 }
 
 function codecArguments(definition: NamedType | TypeAlias, scope: Scope): string[] {

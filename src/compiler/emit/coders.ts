@@ -1,6 +1,6 @@
 /** The functions that write and read a module's types, and the calls to them. */
 import { isNamed, isPrimitive, type NamedType, type Type } from "../model/types.js";
-import { call, format, oneLine, parenthesized, type Code } from "./code.js";
+import { call, format, oneLine, parenthesized, slot, type Code } from "./code.js";
 import { arrayBodies, mapBodies } from "./collections.js";
 import { functionLabel } from "./labels.js";
 import { readPrimitive, writePrimitive } from "./primitives.js";
@@ -23,6 +23,7 @@ export interface FunctionNames {
 }
 
 export interface FunctionView {
+  name: string;
   signature: string;
   body: string[];
 }
@@ -77,8 +78,8 @@ export class Coders {
     const result = scope.isTyped ? this.result(type) : (bodies.shape ?? "unknown");
     const reader = `(reader: ${scope.runtimeType("Reader")}): `;
     return [
-      view([`function ${names.write}`, parenthesized(parameters), ": void {"], bodies.write),
-      view([`function ${names.read}${reader}`, result, " {"], bodies.read),
+      view(names.write, [parenthesized(parameters), ": void"], bodies.write),
+      view(names.read, [reader, result], bodies.read),
     ];
   }
 
@@ -118,6 +119,7 @@ export class Coders {
   }
 }
 
-function view(signature: Code, body: Code[]): FunctionView {
-  return { signature: format(signature), body: body.map((statement) => format(statement, 1)) };
+function view(name: string, code: Code, statements: Code[]): FunctionView {
+  const body = statements.map((statement) => format(statement, 1));
+  return { name, signature: slot(`function ${name}`, code, " {"), body };
 }

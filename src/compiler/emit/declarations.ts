@@ -2,7 +2,7 @@
 import { isErrorMember } from "../../codec/declared-errors.js";
 import type { TypeAlias } from "../model/modules.js";
 import type { Field, NamedType, RecordType } from "../model/types.js";
-import { format, object, objectType, oneLine, unionType, type Code } from "./code.js";
+import { format, object, objectType, oneLine, slot, unionType, type Code } from "./code.js";
 import { withDefault } from "./defaults.js";
 import { propertyOf } from "./records.js";
 import type { Scope } from "./scope.js";
@@ -17,17 +17,20 @@ export interface Statement {
 /** `partial` names the template that lays it out. */
 export type DeclarationView =
   | ({ partial: "statement" } & Statement)
-  | { partial: "interface"; doc: string[]; head: string; members: Statement[] }
+  | { partial: "interface"; doc: string[]; name: string; base?: string; members: Statement[] }
   | ErrorClassView;
 
 interface ErrorClassView {
   partial: "error-class";
   doc: string[];
-  head: string;
   name: string;
+  AvroError: string;
+  fields: string;
   members: Statement[];
-  parameter: string;
-  body: string[];
+  avroName: string;
+  input: string;
+  canBeEmpty: boolean;
+  values: string;
 }
 
 export function aliasView(name: string, type: Code, doc: string[] = []): DeclarationView {
@@ -95,7 +98,7 @@ export function interfaceView(
   scope: Scope,
 ): DeclarationView {
   if (members.length === 0) return aliasView(name, emptyObjectType(scope), doc);
-  return { partial: "interface", doc, head: name, members };
+  return { partial: "interface", doc, name, members };
 }
 
 function errorDeclarations(type: RecordType, scope: Scope): DeclarationView[] {
@@ -112,22 +115,24 @@ function errorDeclarations(type: RecordType, scope: Scope): DeclarationView[] {
   );
   const mayOmitAll = fields.every(({ presence }) => presence !== "required");
   const canBeEmpty = mayOmitAll && !fields.some(({ key }) => isInherited(key));
+  const doc = docComment({ doc: `What {@link ${name}} is built from.` });
+  const inputView = interfaceView(input, given, doc, scope);
+  const AvroError = scope.runtime("AvroError");
   return [
-    interfaceView(input, given, docComment({ doc: `What {@link ${name}} is built from.` }), scope),
+    inputView,
     {
       partial: "error-class",
       doc: docComment(type),
-      head: format([
-        `export class ${name} extends ${scope.runtime("AvroError")}<`,
-        complete,
-        "> {",
-      ]),
-      name: quote(type.name),
+      name,
+      AvroError,
+      fields: slot(`export class ${name} extends ${AvroError}<`, complete, "> {"),
       members: fields
         .filter(({ key, presence }) => !isErrorMember(key) && presence !== "rest")
         .map((field) => property(field, false, "declare readonly ")),
-      parameter: `fields: ${input}${canBeEmpty ? " = {}" : ""}`,
-      body: [format(["super(", fields.length > 0 ? object(values) : "fields", ");"], 2)],
+      avroName: quote(type.name),
+      input,
+      canBeEmpty,
+      values: slot("super(", fields.length > 0 ? object(values) : "fields", ");", 2),
     },
   ];
 }

@@ -1,56 +1,46 @@
 /** The view of one row of a dispatch table. */
 import type { Message } from "../model/modules.js";
 import type { RecordType, Type } from "../model/types.js";
-import { array, block, call, format, object, parenthesized, type Code } from "./code.js";
+import { array, block, call, object, parenthesized, slot, type Code } from "./code.js";
 import type { Coders } from "./coders.js";
 import { withDefault } from "./defaults.js";
 import { errorClass, userClassOf } from "./errors.js";
 import { isStream, isVoid, kindOf, receivedType } from "./signatures.js";
 import { access, identifier, lowerFirst, quote } from "./syntax.js";
+import type { View } from "./templates.js";
 
-export interface MethodView {
-  name: string;
-  define: string;
-  members: string[];
-}
-
-export function methodView(message: Message, index: number, coders: Coders): MethodView {
+export function methodView(message: Message, coders: Coders): View & { name: string } {
   const { name, key, retry, response, errors } = message;
-  const { scope } = coders;
-  const members: (Code | false | undefined)[] = [
-    `index: ${index}`,
-    `name: ${quote(name)}`,
-    key !== name && `key: ${quote(key)}`,
-    `kind: "${kindOf(message)}"`,
-    retry && `retry: "${retry}"`,
-    ...requestMembers(message, coders),
-    invokeMember(message, coders),
-    !message.oneWay &&
-      !isVoid(response) && [
-        "response: ",
-        object(codecMembers(isStream(response) ? response.items : response, coders)),
-      ],
-    errors.length > 0 && ["errors: ", array(errors.map((error) => errorEntry(error, coders)))],
-    uploadMember(message, coders),
-  ];
+  const result = isStream(response) ? response.items : response;
+  const hasResult = !message.oneWay && !isVoid(response);
+  const entry = (error: RecordType): Code => errorEntry(error, coders);
   return {
-    name: scope.claim(`${lowerFirst(identifier(key))}Method`),
-    define: scope.runtime("defineMethod"),
-    members: members.flatMap((code) => (code ? format([code, ","], 1) : [])),
+    avroName: quote(name),
+    key: key !== name && quote(key),
+    kind: kindOf(message),
+    retry,
+    ...requestView(message, coders),
+    invoke: invokeSlot(message, coders),
+    response: hasResult && slot("response: ", object(codecMembers(result, coders)), ",", 1),
+    errors: errors.length > 0 && slot("errors: ", array(errors.map(entry)), ",", 1),
+    upload: uploadSlot(message, coders),
+    name: coders.scope.claim(`${lowerFirst(identifier(key))}Method`),
+    defineMethod: coders.scope.runtime("defineMethod"),
   };
 }
 
-function requestMembers({ parameters }: Message, coders: Coders): Code[] {
-  if (parameters.length === 0) return ["writeRequest() {}", "readRequest: () => []"];
+function requestView({ parameters }: Message, coders: Coders): View {
+  if (parameters.length === 0) return { writeRequest: "() {}", readRequest: "() => []" };
   const fields = parameters.map((field) => ({ ...field, type: collected(field.type) }));
   const writes = fields.map((field, at) => {
     const value = withDefault(`args[${at}]`, field, coders.scope);
     return [coders.write(field.type, value, quote(field.key)), ";"];
   });
-  return [
-    ["writeRequest(writer, args) ", block(writes)],
-    ["readRequest: (reader) => ", array(fields.map(({ type }) => coders.read(type)))],
-  ];
+  const reads = array(fields.map(({ type }) => coders.read(type)));
+  return {
+    writeRequest: slot("writeRequest", ["(writer, args) ", block(writes)], ",", 1),
+    readRequest: slot("readRequest: ", ["(reader) => ", reads], ",", 1),
+  };
 }
 
 /** The runtime puts an array in the place of a streamed parameter. */
@@ -58,17 +48,12 @@ function collected(type: Type): Type {
   return isStream(type) ? { ...type, view: "array" } : type;
 }
 
-function invokeMember({ key, parameters }: Message, { scope }: Coders): Code {
+function invokeSlot({ key, parameters }: Message, { scope }: Coders): string {
   const types = array(parameters.map((parameter) => receivedType(parameter, scope)));
   const args = parameters.length > 0 ? ["args: ", types] : "_args";
   const values = parameters.map((_, at) => `args[${at}]`);
-  const invocation = call(access("handlers", key), ...values, "context");
-  return [
-    "invoke",
-    parenthesized(["handlers", args, "context"]),
-    " ",
-    block([["return ", invocation, ";"]]),
-  ];
+  const body = block([["return ", call(access("handlers", key), ...values, "context"), ";"]]);
+  return slot("invoke", [parenthesized(["handlers", args, "context"]), " ", body], ",", 1);
 }
 
 function errorEntry(error: RecordType, coders: Coders): Code {
@@ -80,13 +65,13 @@ function errorEntry(error: RecordType, coders: Coders): Code {
   return object([type, ...codecMembers(error, coders)]);
 }
 
-function uploadMember({ parameters }: Message, coders: Coders): Code | undefined {
+function uploadSlot({ parameters }: Message, coders: Coders): string | false {
   for (const [position, { key, type }] of parameters.entries()) {
     if (!isStream(type)) continue;
     const place = [`position: ${position}`, `key: ${quote(key)}`];
-    return ["upload: ", object([...place, ...codecMembers(type.items, coders)])];
+    return slot("upload: ", object([...place, ...codecMembers(type.items, coders)]), ",", 1);
   }
-  return undefined;
+  return false;
 }
 
 function codecMembers(type: Type, coders: Coders): Code[] {

@@ -2,44 +2,38 @@
 import { protocolDefinition } from "../model/avro-json.js";
 import { protocolTypes } from "../model/graph.js";
 import type { Message, Protocol } from "../model/modules.js";
-import { array, call, format, typeArguments, type Code } from "./code.js";
-import { definitionHead, schemaMembers } from "./codec-view.js";
-import type { Coders, FunctionView } from "./coders.js";
+import { array, call, format, slot, type Code } from "./code.js";
+import { schemaView, typesSlot } from "./codec-view.js";
+import type { Coders } from "./coders.js";
 import { aliasView, interfaceView, memberView, type DeclarationView } from "./declarations.js";
-import { methodView, type MethodView } from "./method-view.js";
+import { methodView } from "./method-view.js";
 import type { Scope } from "./scope.js";
 import { callerSignature, handlerSignature, kindOf, parameterNames } from "./signatures.js";
 import { docComment, isInherited, propertyName, quote } from "./syntax.js";
+import type { View } from "./templates.js";
 
-export interface ProtocolView {
-  declarations: DeclarationView[];
-  doc: string[];
-  /** The statement, up to its first member. */
-  head: string;
-  client: string;
-  handlers: string;
-  schema: string[];
-  methods: MethodView[];
-  table: string[];
-  stub: { name: string; base: string; methods: FunctionView[] };
-}
-
-export function protocolView(protocol: Protocol, coders: Coders): ProtocolView {
+export function protocolView(protocol: Protocol, coders: Coders): View {
   const { scope } = coders;
   const { messages } = protocol;
-  const methods = messages.map((message, index) => methodView(message, index, coders));
+  const methods = messages.map((message) => methodView(message, coders));
   const client = scope.name(protocol, "Client");
   const handlers = scope.name(protocol, "Handlers");
-  const type = [scope.runtimeType("Protocol"), typeArguments([client, handlers])];
+  const name = scope.name(protocol, "Protocol");
+  const Protocol = scope.runtimeType("Protocol");
+  const declarations = [clientDeclaration(protocol, scope), handlersDeclaration(protocol, scope)];
+  const defineProtocol = scope.runtime("defineProtocol");
   return {
-    declarations: [clientDeclaration(protocol, scope), handlersDeclaration(protocol, scope)],
+    declarations,
     doc: docComment(protocol),
-    head: definitionHead(scope.name(protocol, "Protocol"), type, scope.runtime("defineProtocol")),
+    name,
+    Protocol,
+    types: typesSlot(name, Protocol, [client, handlers], defineProtocol),
+    defineProtocol,
     client,
     handlers,
-    schema: schemaMembers(protocolDefinition(protocol), protocolTypes(protocol), scope),
+    ...schemaView(protocolDefinition(protocol), protocolTypes(protocol), scope),
     methods,
-    table: [format(["methods: ", array(methods.map(({ name }) => name)), ","], 1)],
+    table: slot("methods: ", array(methods.map((method) => method.name)), ",", 1),
     stub: {
       name: scope.claim(`${scope.base(protocol)}Stub`),
       base: scope.runtime("Stub"),
@@ -58,7 +52,7 @@ function clientDeclaration(protocol: Protocol, scope: Scope): DeclarationView {
     const signature = callerSignature(message, names, scope);
     return memberView([interfaceKey(message), signature], messageDoc(message, scope));
   });
-  return { partial: "interface", doc: [], head: `${name} extends ${gateway}`, members };
+  return { partial: "interface", doc: [], name, base: gateway, members };
 }
 
 function handlersDeclaration(protocol: Protocol, scope: Scope): DeclarationView {
@@ -71,7 +65,7 @@ function handlersDeclaration(protocol: Protocol, scope: Scope): DeclarationView 
   return interfaceView(scope.name(protocol, "Handlers"), members, [], scope);
 }
 
-function stubMethod(message: Message, method: string, scope: Scope): FunctionView {
+function stubMethod(message: Message, method: string, scope: Scope): View {
   const kind = kindOf(message);
   const send = scope.runtime(kind);
   const names = parameterNames(
@@ -84,7 +78,7 @@ function stubMethod(message: Message, method: string, scope: Scope): FunctionVie
   const modifier = isInherited(message.key) && !message.key.startsWith("__") ? "override " : "";
   const sending: Code = call(send, "this", method, array(names));
   return {
-    signature: format([modifier, key, callerSignature(message, names, scope), " {"], 1),
+    signature: slot("", [modifier, key, callerSignature(message, names, scope)], " {", 1),
     body: [format([kind === "tell" ? "" : "return ", sending, ";"], 2)],
   };
 }

@@ -3,9 +3,12 @@ import Handlebars from "handlebars";
 
 const FOLDER = new URL("../../../templates/", import.meta.url);
 
+/** What a template reads. Rendering throws if a slot has no value here. */
+export type View = Record<string, unknown>;
+
 let moduleTemplate: Handlebars.TemplateDelegate | undefined;
 
-export function renderModule(view: object): string {
+export function renderModule(view: View): string {
   return (moduleTemplate ??= loadTemplates())(view);
 }
 
