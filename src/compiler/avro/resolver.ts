@@ -152,9 +152,9 @@ export class Resolver {
 
   #choose(definitions: Definition[], reference: Reference): Definition {
     const first = definitions[0]!;
-    const rival = definitions.find((it) => it !== first && signature(it) !== signature(first));
-    if (rival) {
-      const places = [first, rival].map((it) => describePlace(it, reference)).join(" and ");
+    const other = definitions.find((it) => it !== first && signature(it) !== signature(first));
+    if (other) {
+      const places = [first, other].map((it) => describePlace(it, reference)).join(" and ");
       const message = `"${fullName(first)}" is ambiguous: ${places} define it differently`;
       this.#diagnostics.error(reference.location, message, "make them the same, or rename one");
     }

@@ -37,7 +37,7 @@ export function boxSize(type: Type): number {
   return type.kind === "double" || type.kind === "float" ? heap.BOXED_NUMBER : 0;
 }
 
-/** No value of the type is counted as less. It looks only into the outer levels of records. */
+/** A lower bound on the bytes counted for any value of the type. Looks `levels` records deep. */
 export function leastSize(type: Type, levels = 2): number {
   if (type.kind === "array" || type.kind === "map") return heap.EMPTY_ARRAY;
   if (type.kind === "union" || type.kind === "enum") return 0;

@@ -56,7 +56,7 @@ export class Coders {
     return `${this.#isForeign(type) ? this.#foreign(type, "read") : this.functions(type).read}(reader)`;
   }
 
-  /** Functions of this module, which it may name while it loads. */
+  /** Always local functions: an imported codec may not exist yet while this module loads. */
   functions(type: Type): FunctionNames {
     const names = this.#byType.get(type) ?? this.#helper(type);
     this.#byType.set(type, names);

@@ -90,8 +90,8 @@ function baseNames(
   return settle([...first, ...claims], new Set());
 }
 
-function renameProblem(name: string, rival: Definition | undefined): string | undefined {
-  if (rival) return `"${avroName(rival)}" is renamed to that too`;
+function renameProblem(name: string, other: Definition | undefined): string | undefined {
+  if (other) return `"${avroName(other)}" is renamed to that too`;
   return isIdentifier(name) && !isReserved(name) ? undefined : "give a legal TypeScript name";
 }
 
@@ -111,7 +111,7 @@ function byPrecedence<T extends Definition>(definitions: readonly T[], module: M
     Number(home !== undefined && "namespace" in definition && definition.namespace !== home);
   return definitions.toSorted(
     (a, b) =>
-      // The name that a file gives its unnamed top level is not one that its author chose.
+      // Aliases go last: the name of an unnamed top-level schema is generated, not chosen.
       Number("type" in a) - Number("type" in b) ||
       isGuest(a) - isGuest(b) ||
       a.location.start - b.location.start ||

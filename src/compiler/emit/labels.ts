@@ -82,7 +82,7 @@ function describe(type: Type, scope: Scope): string[] {
   }
 }
 
-/** A wrapper stands beside another of its kind, so "an array" alone would not tell them apart. */
+/** Names the item type too: a union with a wrapped array or map has another of that kind. */
 function describeWrapped({ fields }: RecordType, scope: Scope): string[] {
   const { type } = fields[0]!;
   const words = describe(type, scope);

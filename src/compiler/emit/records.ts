@@ -38,7 +38,7 @@ function writeRecord(type: RecordType, coders: Coders): Code[] {
     return [...steps, "writer.leave();"];
   }
   const write = (key: string): Code => [coders.write(fields[0]!.type, "value", key), ";"];
-  // It counts as a level when it is read, so it must when it is written.
+  // Reading a recursive wrapper counts towards the depth limit, so writing one must too.
   const isLevel = coders.scope.plan.recursive.has(type);
   return isLevel ? ["writer.enter(key);", write('""'), "writer.leave();"] : [write("key")];
 }
@@ -106,7 +106,7 @@ function readRecord(type: RecordType, coders: Coders): Reading {
   }
 }
 
-/** As much as can be goes in one literal, which gives every value the same shape at once. */
+/** Fields before the first optional or rest one go in one literal, to share a hidden class. */
 function readObject(type: RecordType, coders: Coders): Reading {
   const { fields } = type;
   if (fields.length === 0) return { steps: [], value: "reader.constant({})" };

@@ -97,7 +97,7 @@ export class Clashes {
     };
   }
 
-  /** A type that reaches no renamed one is shared. So is a copy, by the schemas that agree on it. */
+  /** Copies a type only if it reaches a renamed one. Schemas with equal renames share the copy. */
   #copy(type: NamedType, renames: Renames, unfilled: NamedType[]): NamedType {
     const renamed = [...(this.#suspects.get(type) ?? [])].filter((one) => renames.has(one));
     if (renamed.length === 0) return type;

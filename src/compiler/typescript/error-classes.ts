@@ -23,7 +23,7 @@ export function isErrorField(context: Context, property: ts.Symbol): boolean {
   return !isCode && property.name !== "message" && !isBuiltIn(context, property);
 }
 
-/** What is sent of `Error`'s own members. `stack` and `cause` stay at home. */
+/** The members of `Error` itself that are sent. `stack` and `cause` never are. */
 export function inheritedFields(context: Context, type: ts.Type): Property[] {
   const text = (key: string): Property => ({ key, shape: scalar("string"), optional: false });
   const classes = lineage(context, type)!;
@@ -35,7 +35,7 @@ export function inheritedFields(context: Context, type: ts.Type): Property[] {
   return [text("message"), { ...text("name"), default: builtIn.symbol.name }];
 }
 
-/** The receiver does not run the constructor. That of a class from a package cannot be read. */
+/** Whether the constructor may set `name`. Assumed if it has no body, as in a `.d.ts` file. */
 function maySetName(type: ts.Type): boolean {
   const members = type.getSymbol()?.declarations?.find(ts.isClassLike)?.members ?? [];
   const constructor = [...members].findLast(ts.isConstructorDeclaration);

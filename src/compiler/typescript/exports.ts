@@ -53,7 +53,7 @@ export class Exports {
     return isStandard ? [symbol.name] : undefined;
   }
 
-  /** A package's files are its own affair: its types are imported as the user's files do it. */
+  /** Types from a package are imported by the specifier that the user's files use, not by path. */
   #packages(): Map<ts.Symbol, Exported> {
     if (this.#fromPackages) return this.#fromPackages;
     const modules = new Map<string, ts.Symbol>();

@@ -169,12 +169,12 @@ function narrowestIndex(checker: ts.TypeChecker, type: ts.Type, index: ts.IndexI
   return all.find((one) => all.every((other) => isWithin(one, other))) ?? index;
 }
 
-/** In `Order & { [brand]: "paid" }`, no value has the symbol. */
+/** The symbol key in `Order & { [brand]: "paid" }` exists only in the type, so it is not sent. */
 function isBrand(type: ts.Type, property: ts.Symbol): boolean {
   return type.isIntersection() && isSymbolKeyed(property) && !(property.flags & Flags.Method);
 }
 
-/** Nor has one the key in `Order & { __brand: "paid" }`, as a rule. It is kept where it does. */
+/** Values usually lack the key in `Order & { __brand: "paid" }`, so it is sent as optional. */
 function optionalIfBrand(property: Property): Property {
   if (!/^_+(brand|flavou?r|opaque)_*$/i.test(property.key)) return property;
   return { ...property, optional: true, shape: union([property.shape, scalar("undefined")]) };

@@ -123,7 +123,7 @@ export class Report {
     return isOwn ? part : { ...part, lastOwn: from.lastOwn };
   }
 
-  /** Nobody can mend a package, so the first of its faults is shown where the user's code leads in. */
+  /** A fault in a package is reported at the user's declaration that reaches it, once for each. */
   #placed(fault: Fault & { location: Location }, { path, lastOwn }: Part): Finding[] {
     if (!lastOwn || !this.#sources.isLibrary(fault.location.file)) return [{ ...fault, path }];
     if (this.#blamed.has(lastOwn)) return [];

@@ -5,7 +5,7 @@ import type { Diagnostics, Location, SourceFile } from "../diagnostics.js";
 /** The files of a run, which may span several programs, and where its diagnostics go. */
 export class Sources {
   readonly diagnostics: Diagnostics;
-  /** Where the files that imports name in vain would be. */
+  /** The paths at which unresolved imports were looked for. Watch mode waits for them. */
   readonly missing = new Set<string>();
   /** Imported files that were refused, after which further errors would mislead. */
   readonly unreadable = new Set<string>();
