@@ -81,7 +81,7 @@ export function checkMetadata(metadata: Metadata, name: string): Metadata {
 }
 
 /** Spreading a `Map`, `Headers`, a promise or a string would send nothing, or nonsense. */
-export function checkIsRecord(value: unknown, name: string): void {
+function checkIsRecord(value: unknown, name: string): void {
   if (isObject(value) && !(Symbol.iterator in value)) return;
   throw new TypeError(`${name} must be an object of strings`);
 }

@@ -1,6 +1,6 @@
 /** What every caller is set up with. A service, which also serves, has more. */
 import { defaultLimits, type Limits } from "../codec/limits.js";
-import type { ErrorSource, Report } from "../runtime/base/errors.js";
+import type { ErrorSource, Report } from "../runtime/base/report.js";
 import { bindInterceptor, type Interceptor } from "./interceptors/interceptor.js";
 import { logError, reportingTo } from "./log.js";
 

@@ -1,29 +1,19 @@
 import type { Protocol } from "../codec/protocol.js";
 import { balancedDestination, type Servers } from "../features/balancer/destination.js";
-import {
-  hasName,
-  type Listing,
-  type Location,
-  type Place,
-  type Resolver,
-} from "../features/balancer/directory.js";
+import { hasName, type Listing, type Place } from "../features/balancer/directory.js";
 import { checkToken } from "../features/fencing/fencing.js";
 import { nextTurn } from "../runtime/base/platform.js";
 import type { Dial } from "../runtime/client/connection.js";
 import { Link } from "../runtime/client/link.js";
 import type { Routes } from "../runtime/server/calls/routes.js";
 import type { Pipe } from "../runtime/transport/pipe.js";
-import { parseAddress, type Address } from "../transports/address.js";
+import { parseAddress, type Address, type Location, type Resolver } from "../transports/address.js";
 import { memoryPipes } from "../transports/memory.js";
 import type { Accept } from "../transports/origin.js";
 import { randomId } from "../transports/random-id.js";
 import { familyOf, pinnedTo } from "../transports/tcp/sockets.js";
-import {
-  checkOptions,
-  checkScheme,
-  type CheckedOptions,
-  type ConnectOptions,
-} from "./connect-options.js";
+import { checkOptions, checkScheme } from "./connect-options.js";
+import type { CheckedOptions, ConnectOptions } from "./connect-options.js";
 import { identityOf, keyOf, Links } from "./links.js";
 import { localArrival } from "./local.js";
 import { dialPipe, SCHEMES, type Dialing } from "./schemes.js";

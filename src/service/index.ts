@@ -1,7 +1,7 @@
 /// <reference types="node" preserve="true" />
 export type { CallContext } from "../codec/method.js";
 export type { RpcGateway } from "../codec/stub.js";
-export type { Resolver } from "../features/balancer/directory.js";
+export type { Resolver } from "../transports/address.js";
 export type { CallOptions } from "./call-options.js";
 export { withOptions } from "./call-options.js";
 export type { ConnectOptions } from "./connect-options.js";

@@ -1,9 +1,5 @@
-import {
-  Link,
-  type Destination,
-  type LinkHost,
-  type LinkSettings,
-} from "../runtime/client/link.js";
+import { Link } from "../runtime/client/link.js";
+import type { Destination, LinkHost, LinkSettings } from "../runtime/client/link.js";
 
 const objectIds = new WeakMap<object, number>();
 let lastObjectId = 0;

@@ -1,4 +1,5 @@
-import { escapeControls, textOf, type ErrorSource, type Report } from "../runtime/base/errors.js";
+import { textOf } from "../runtime/base/errors.js";
+import { escapeControls, type ErrorSource, type Report } from "../runtime/base/report.js";
 
 /** Calls `onError`. A fault in that hook must not break a connection or the dispatch loop. */
 export function reportingTo(onError: (error: Error, source: ErrorSource) => void): Report {

@@ -8,12 +8,8 @@ import { parseAddress } from "../transports/address.js";
 import { sendStatus } from "../transports/http/exchange-pipe.js";
 import { httpHandlerOf, type HttpHandler } from "../transports/http/handler.js";
 import { Ports, type Listening, type ListenOptions } from "../transports/tcp/ports.js";
-import {
-  ADD_ON_HOST,
-  type AddOnHost,
-  type EndpointExtension,
-  type RunningEndpoint,
-} from "./add-ons.js";
+import { ADD_ON_HOST } from "./add-ons.js";
+import type { AddOnHost, EndpointExtension, RunningEndpoint } from "./add-ons.js";
 import { stubChannelOf } from "./call-options.js";
 import type { ConnectOptions } from "./connect-options.js";
 import { Dialer } from "./dialer.js";

@@ -10,6 +10,7 @@ import type { Timeouts } from "../runtime/transport/watchdog.js";
 import { CONTROL, ROUTING } from "../runtime/wire/capabilities.js";
 import type { Metadata } from "../runtime/wire/metadata.js";
 import { gatherUpload } from "../transports/gather-upload.js";
+import { HttpConnection } from "../transports/http/connection.js";
 import { nodeClient } from "../transports/http/node-client.js";
 import { SocketPipe } from "../transports/tcp/socket-pipe.js";
 import { dialSocket } from "../transports/tcp/sockets.js";
@@ -30,13 +31,13 @@ const dialTcp = (dialing: Dialing): Dial => {
 };
 
 const dialHttp = (dialing: Dialing): Dial => {
-  const { address, settings, tls, headers, hasOthers = () => false } = dialing;
-  const { handshakeTimeoutMs, keepAliveMs } = settings;
-  const handshake = handshakeFor(dialing, ROUTING);
-  const setup = { address: address.text, settings, handshake, handshakeTimeoutMs, keepAliveMs };
-  return (owner) =>
-    new HttpMonitor(nodeClient(address, { headers, tls }), owner, { ...setup, hasOthers })
-      .connection;
+  const { address, settings, tls, headers, hasOthers } = dialing;
+  const setup = { address: address.text, settings, handshake: handshakeFor(dialing, ROUTING) };
+  return (owner) => {
+    const client = nodeClient(address, { headers, tls });
+    if (hasOthers) return new HttpMonitor(client, owner, { ...setup, hasOthers }).connection;
+    return new HttpConnection(client, owner, setup);
+  };
 };
 
 /** How an address is dialled, unless it is the service's own. */

@@ -77,7 +77,7 @@ export class ServiceServer {
   /** Has these connections close once their calls are answered, so that their callers dial again. */
   dismiss(reason: Failure, isChosen: (connection: ServerConnection) => boolean): void {
     for (const connection of this.core.listener.connections) {
-      if (isChosen(connection)) connection.leave(reason);
+      if (isChosen(connection)) connection.drain(reason);
     }
   }
 

@@ -1,5 +1,5 @@
 import type { Authenticate } from "../features/authentication/authenticator.js";
-import type { Report } from "../runtime/base/errors.js";
+import type { Report } from "../runtime/base/report.js";
 import type { Timeouts } from "../runtime/transport/watchdog.js";
 import { clientDefaults, withHooks, type ClientSettings } from "./client-settings.js";
 import { heapBudget } from "./heap.js";

@@ -47,7 +47,7 @@ export interface Stats extends Readonly<Counters> {
 
 /** @internal */
 export function recordCall(
-  { route, arrivedAt, startedAt }: ServerCall,
+  { route, arrivedAt, startedAt, settledAt }: ServerCall,
   error: CallError | undefined,
   methods: readonly MethodStats[],
   counters: Counters,
@@ -56,5 +56,6 @@ export function recordCall(
   const stats = startedAt < 0 ? undefined : methods[route.method.index];
   if (stats === undefined) return;
   if (error) stats.errors++;
-  MethodStats.record(stats, startedAt - arrivedAt, performance.now() - startedAt);
+  const endedAt = settledAt < 0 || route.hasStream ? performance.now() : settledAt;
+  MethodStats.record(stats, startedAt - arrivedAt, endedAt - startedAt);
 }

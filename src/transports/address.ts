@@ -44,3 +44,13 @@ export function decodePath(path: string): string {
     return path;
   }
 }
+
+/** A server's address, with the token of its fenced endpoint if it has one. */
+export type Location =
+  string | { readonly address: string; readonly fencingToken?: bigint | undefined };
+
+/**
+ * Says which servers there are now. While a stub is in use it is asked every `resolveEveryMs`, when
+ * a server fails, and as soon as it calls `onChange`. If it throws, its last answer stands.
+ */
+export type Resolver = (onChange: () => void) => readonly Location[] | Promise<readonly Location[]>;

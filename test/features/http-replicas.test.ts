@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { withOptions } from "rpcgen";
+import { RpcError, withOptions } from "rpcgen";
 import { describe, expect, test } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { listenHttp } from "../support/http.js";
@@ -73,4 +73,13 @@ test("an only HTTP server is not probed", async () => {
     { lookup: () => ["127.0.0.1"] },
   );
   expect([await stub.echo(""), a.requests]).toEqual(["late", 1]);
+});
+
+test("an at-most-once call that a TCP server refuses leaves its ticket behind", async () => {
+  const refuse = () => Promise.reject(new RpcError("RESOURCE_EXHAUSTED", "busy"));
+  const busy = await replica("busy", { options: { interceptors: [{ server: refuse }] } });
+  const stub = service().connect(LabProtocol, [busy.address, (await httpReplica("free")).url]);
+  await expect.poll(() => stub.echo("")).toBe("free");
+  while (busy.server.stats().methods["Lab.write"].calls < 3)
+    expect(await stub.write("")).toBe("free");
 });

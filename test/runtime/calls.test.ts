@@ -306,3 +306,15 @@ describe("required extensions", () => {
     expect(await withOptions(stub, { timeoutMs: 9000, metadata: { a: "b" } }).echo("x")).toBe("x");
   });
 });
+
+test("a handler's time counts what it computes after an await, beside quick calls", async () => {
+  async function read() {
+    await null;
+    for (const end = performance.now() + 30; performance.now() < end;);
+    return "";
+  }
+  const { stub, server } = await lab({ echo: async (text) => text, read });
+  await stub.echo("");
+  await Promise.all([stub.echo(""), stub.read(""), stub.echo("")]);
+  expect(server.stats().methods["Lab.read"].handlingMs).toBeGreaterThanOrEqual(30);
+});

@@ -130,3 +130,16 @@ test.each(["via", "server"])(
     );
   },
 );
+
+test("a call whose protocol does not fit into maxBufferedBytes is refused, and does not run", async () => {
+  const runs = [];
+  const { url } = await httpLab(
+    { echo: (text) => runs.push(text) },
+    { server: { maxBufferedBytes: 50_000 } },
+  );
+  const { name, methods, createStub } = LabProtocol;
+  const other = { name, methods, createStub, text: `${LabProtocol.text} ` };
+  const stub = service().connect(other, url);
+  expect(await fate(stub.echo("a"))).toBe("RESOURCE_EXHAUSTED not-executed");
+  expect(runs).toEqual([]);
+});

@@ -1,5 +1,6 @@
 import type { CallContext, Method } from "../../codec/method.js";
-import { CALL_ENDED, codecFailure, toError, type Report } from "../../runtime/base/errors.js";
+import { CALL_ENDED, codecFailure, toError } from "../../runtime/base/errors.js";
+import type { Report } from "../../runtime/base/report.js";
 import type { ServerCall } from "../../runtime/server/calls/call.js";
 import type { Pump, Source } from "../../runtime/streams/pump.js";
 import { AbortWatch } from "./abort-watch.js";
@@ -128,6 +129,7 @@ export class Job {
       return toError(codecFailure(thrown, "INTERNAL", "executed"));
     }
     const failure = codecFailure(thrown, "INVALID_ARGUMENT", "not-executed");
+    this.#call.unmarkRun();
     replies.sendFailure(this.#call, failure);
     return toError(failure);
   }

@@ -1,12 +1,7 @@
 /** Undeclared errors across threads. Structured clone loses their class, and fails on some. */
 import { LimitError } from "../../codec/limits.js";
-import {
-  isDeliberate,
-  RpcError,
-  textOf,
-  toError,
-  type Failure,
-} from "../../runtime/base/errors.js";
+import { isDeliberate, RpcError, textOf, toError } from "../../runtime/base/errors.js";
+import type { Failure } from "../../runtime/base/errors.js";
 
 export interface ThrownCopy {
   /** As far as the runtime tells them apart. */

@@ -1,6 +1,5 @@
 /** How a name's servers are kept in a store. Other versions of rpcgen read this too. */
-import type { Location } from "../../features/balancer/directory.js";
-import { parseAddress } from "../../transports/address.js";
+import { parseAddress, type Location } from "../../transports/address.js";
 import type { Entry, Store } from "./store.js";
 
 export interface Groups {

@@ -9,7 +9,7 @@ import {
 import type { Protocol } from "../../codec/protocol.js";
 import type { ParsedMessage, Schema } from "../../codec/resolution/index.js";
 import { Stub } from "../../codec/stub.js";
-import { streamedItems } from "../../features/evolution/translation.js";
+import { streamedItems } from "../../codec/resolution/schema.js";
 import { readJson } from "./read-json.js";
 import { typeText } from "./type-text.js";
 import { writeFields, writeJson } from "./write-json.js";

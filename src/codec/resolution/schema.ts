@@ -93,3 +93,8 @@ export function memoize<K extends object, V>(compute: (key: K) => V): (key: K) =
     return results.get(key)!;
   };
 }
+
+/** The schema of one item, if `schema` is a stream. */
+export function streamedItems(schema: Schema | undefined): Schema | undefined {
+  return schema?.kind === "array" && schema.stream ? schema.items : undefined;
+}

@@ -1,4 +1,5 @@
-import { isDeliberate, notExecuted, type Failure, type Report } from "../../runtime/base/errors.js";
+import { isDeliberate, notExecuted, type Failure } from "../../runtime/base/errors.js";
+import type { Report } from "../../runtime/base/report.js";
 import type { ServerSettings } from "../../runtime/server/calls/budgets.js";
 import type { Router } from "../../runtime/server/calls/handshake.js";
 import type { Gate } from "../../runtime/server/listener.js";

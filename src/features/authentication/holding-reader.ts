@@ -21,7 +21,7 @@ export class HoldingReader implements FrameReader {
     this.#next = next;
     this.#connection = connection;
     this.#check = check;
-    connection.isStranger = true;
+    connection.isUnauthenticated = true;
   }
 
   onFrame(serial: number, bytes: Uint8Array, start: number, end: number): void {
@@ -40,14 +40,14 @@ export class HoldingReader implements FrameReader {
 
   async #hold(request: ReceivedRequest, size: number): Promise<void> {
     const connection = this.#connection;
-    connection.isHeld = true;
+    connection.isGated = true;
     connection.holdBytes(size);
     await this.#check(request);
-    connection.isStranger = connection.principal === undefined;
+    connection.isUnauthenticated = connection.principal === undefined;
     const frames = this.#held!;
     this.#held = undefined;
     if (!connection.isOpen) return;
-    connection.isHeld = false;
+    connection.isGated = false;
     connection.holdBytes(-size);
     try {
       for (const frame of frames) if (!connection.transport.isEnding) this.#next.onFrame(...frame);

@@ -1,16 +1,9 @@
 import { describeValue } from "../../codec/describe.js";
 import type { Protocol } from "../../codec/protocol.js";
 import type { Destination } from "../../runtime/client/link.js";
-import type { Address } from "../../transports/address.js";
+import type { Address, Location, Resolver } from "../../transports/address.js";
 import { Balancer, type BalancerSetup } from "./balancer.js";
-import {
-  Directory,
-  systemLookup,
-  type Listing,
-  type Location,
-  type Lookup,
-  type Resolver,
-} from "./directory.js";
+import { Directory, systemLookup, type Listing, type Lookup } from "./directory.js";
 
 const DEFAULT_RESOLVE_EVERY_MS = 5000;
 

@@ -1,18 +1,15 @@
 import { failureOf } from "../../runtime/base/errors.js";
 import { startIdleTimer, stopTimer, type Timer } from "../../runtime/base/platform.js";
 import { describeLoss, type ConnectionOwner } from "../../runtime/client/connection.js";
-import {
-  HttpConnection,
-  type HttpClient,
-  type HttpSetup,
-  type Monitor,
-} from "../../transports/http/connection.js";
+import type { LinkSettings } from "../../runtime/client/link.js";
+import type { Timeouts } from "../../runtime/transport/watchdog.js";
+import { HttpConnection } from "../../transports/http/connection.js";
+import type { HttpClient, HttpSetup, Monitor } from "../../transports/http/connection.js";
 
 const TICKS = 4;
 
 export interface MonitorSetup extends HttpSetup {
-  readonly handshakeTimeoutMs: number;
-  readonly keepAliveMs: number;
+  readonly settings: LinkSettings & Timeouts;
   /** An only server is not probed, as its calls have nowhere else to go. */
   readonly hasOthers: () => boolean;
 }
@@ -61,7 +58,8 @@ export class HttpMonitor implements Monitor {
   }
 
   async #open(owner: ConnectionOwner): Promise<void> {
-    const { address, handshakeTimeoutMs } = this.#setup;
+    const { address } = this.#setup;
+    const { handshakeTimeoutMs } = this.#setup.settings;
     const problem = `no handshake within ${handshakeTimeoutMs} ms (handshakeTimeoutMs)`;
     const giveUp = (): void =>
       this.connection.eject(describeLoss(address, false, new Error(problem)));
@@ -86,14 +84,15 @@ export class HttpMonitor implements Monitor {
   }
 
   #scheduleTick(): void {
-    this.#timer = startIdleTimer(() => this.#tick(), this.#setup.keepAliveMs / TICKS);
+    this.#timer = startIdleTimer(() => this.#tick(), this.#setup.settings.keepAliveMs / TICKS);
   }
 
   #tick(): void {
     this.#scheduleTick();
     if (++this.#ticks === TICKS) void this.#probe();
     if (this.#ticks < 2 * TICKS) return;
-    const { address, keepAliveMs } = this.#setup;
+    const { address } = this.#setup;
+    const { keepAliveMs } = this.#setup.settings;
     const reason = new Error(`the peer answered no ping for ${keepAliveMs} ms (keepAliveMs)`);
     // A proxy may have given the calls to another server, and Python's may only be busy.
     if (this.isDirect) this.connection.abortExchanges(reason);

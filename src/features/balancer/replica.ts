@@ -6,12 +6,8 @@ import {
   startIdleTimer,
 } from "../../runtime/base/platform.js";
 import type { ClientCall } from "../../runtime/client/call.js";
-import {
-  describeBadDial,
-  type Connection,
-  type ConnectionOwner,
-  type Dial,
-} from "../../runtime/client/connection.js";
+import { describeBadDial } from "../../runtime/client/connection.js";
+import type { Connection, ConnectionOwner, Dial } from "../../runtime/client/connection.js";
 import { backoffMs } from "../../runtime/client/retry.js";
 import type { Place } from "./directory.js";
 

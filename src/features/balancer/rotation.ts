@@ -48,7 +48,7 @@ export class Rotation {
   /** Some server must have room. Returns false if the call was parked, or throws an `RpcError`. */
   send(call: ClientCall, args: unknown[] | undefined): boolean {
     if (isBound(call)) return this.#sendHome(call);
-    call.ticket = undefined; // a ticket is good at one server only
+    call.setTicket(undefined); // a ticket is good at one server only
     const replica = this.#next(call.attempts > 0 ? this.#excluded.get(call) : undefined);
     replica.connection!.send(call, args);
     if (call.ticket !== undefined) this.#homes.set(call, replica);
@@ -74,11 +74,12 @@ export class Rotation {
 
   #sendHome(call: ClientCall): boolean {
     const home = this.#homes.get(call)!;
+    const now = performance.now();
     if (home.isListed && home.hasRoom) {
       home.connection!.send(call);
       return true;
     }
-    if (home.isListed && performance.now() < call.retryUntil) {
+    if (home.isListed && now < call.retryEnd(now)) {
       home.parked.push(call);
       return false;
     }

@@ -1,8 +1,9 @@
 import type { Protocol } from "../../codec/protocol.js";
 import type { ParsedProtocol } from "../../codec/resolution/parse.js";
+import { streamedItems } from "../../codec/resolution/schema.js";
 import { notExecuted, textOf, toError } from "../../runtime/base/errors.js";
 import { hasResult, type AdaptPlan } from "../../runtime/client/server-protocol.js";
-import { parseOwn, parsePeer, streamedItems, translate, uploadedItems } from "./translation.js";
+import { parseOwn, parsePeer, translate, uploadedItems } from "./translation.js";
 
 /** Reads the replies of a server that has another version of the protocol, given as `text`. */
 export function adaptToServer(own: Protocol, text: Uint8Array): AdaptPlan {

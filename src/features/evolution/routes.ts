@@ -1,5 +1,6 @@
 import type { ParsedProtocol } from "../../codec/resolution/parse.js";
-import { notExecuted, quote } from "../../runtime/base/errors.js";
+import { notExecuted } from "../../runtime/base/errors.js";
+import { quote } from "../../runtime/base/report.js";
 import type { Binding } from "../../runtime/server/calls/binding.js";
 import { cachedRoutes, type Routes } from "../../runtime/server/calls/routes.js";
 import { parseOwn, translate, uploadedItems } from "./translation.js";
@@ -24,7 +25,7 @@ export function translatedRoutes(binding: Binding, caller: ParsedProtocol): Rout
       readItem: route.readItem && translate(route.readItem, items),
       isOneWay: theirs.oneWay,
       isTell,
-      mustWait: isTell,
+      skipsQueueLimits: isTell,
     };
   });
 }

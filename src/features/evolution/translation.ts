@@ -3,12 +3,9 @@ import type { Read } from "../../codec/codec.js";
 import type { Protocol } from "../../codec/protocol.js";
 import type { Reader } from "../../codec/reader.js";
 import { planTranscoding, readTranscoded } from "../../codec/resolution/index.js";
-import {
-  parseProtocol,
-  type ParsedMessage,
-  type ParsedProtocol,
-} from "../../codec/resolution/parse.js";
-import type { Schema } from "../../codec/resolution/schema.js";
+import { parseProtocol } from "../../codec/resolution/parse.js";
+import type { ParsedMessage, ParsedProtocol } from "../../codec/resolution/parse.js";
+import { streamedItems, type Schema } from "../../codec/resolution/schema.js";
 
 const parsed = new WeakMap<Protocol, ParsedProtocol>();
 
@@ -30,11 +27,6 @@ export function translate<T>(
   const { writer, reader, key } = schemas;
   const transcoder = writer && reader && planTranscoding(writer, reader, key);
   return transcoder ? (input: Reader) => readTranscoded(input, transcoder, read) : read;
-}
-
-/** The schema of one item, if `schema` is a stream. */
-export function streamedItems(schema: Schema | undefined): Schema | undefined {
-  return schema?.kind === "array" && schema.stream ? schema.items : undefined;
 }
 
 export function uploadedItems(message: ParsedMessage | undefined): Schema | undefined {

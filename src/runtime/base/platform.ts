@@ -101,8 +101,8 @@ let cleanScopeId = -1;
 
 /** Up to Node 22 `enterWith` changes the context that it runs in, so user code gets a copy. */
 export function copyContext(context: AsyncContext): AsyncContext {
-  const isThere = context === EMPTY_CONTEXT && hooks?.executionAsyncId() === cleanScopeId;
-  return isThere ? currentContext() : context.runInAsyncScope(currentContext);
+  const isAlreadyEmpty = context === EMPTY_CONTEXT && hooks?.executionAsyncId() === cleanScopeId;
+  return isAlreadyEmpty ? currentContext() : context.runInAsyncScope(currentContext);
 }
 
 /** Where Node keeps a resource's stores: up to version 22, and from 24 on. */
@@ -119,7 +119,7 @@ export function runDetached<T>(work: () => T): T {
   return copyContext(EMPTY_CONTEXT).runInAsyncScope(work);
 }
 
-/** The same for work that runs no user code itself. In it, a copy of the empty context costs half. */
+/** The same for work that runs no user code directly. Inside it, `copyContext` skips a scope switch. */
 export function runClean(work: () => void): void {
   runDetached(() => {
     cleanScopeId = hooks?.executionAsyncId() ?? -1;

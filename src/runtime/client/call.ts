@@ -29,6 +29,11 @@ export const NO_OPTIONS: CallSettings = {
   metadata: NO_METADATA,
 };
 
+/** Lets the server that it was made for recognise a resend, and so not run the call again. */
+export interface Ticket {
+  readonly metadata: Metadata;
+}
+
 /** One call, through all its attempts. It settles once. */
 export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall> {
   readonly link: Link;
@@ -43,7 +48,7 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall> {
   // The envelope of the next attempt.
   flags = 0;
   timeoutMs: number;
-  metadata: Metadata;
+  ownMetadata: Metadata;
 
   // The encoded parameters. Arguments are read once, so a retry sends what the first attempt did.
   payload: Batch | undefined = undefined;
@@ -56,10 +61,6 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall> {
   sequence = 0;
   size = 0;
 
-  retryUntil = Infinity;
-  /** Set by an extension where the last attempt's server would know a resend, and not run it again. */
-  ticket: object | undefined = undefined;
-
   upload: Source | undefined = undefined;
   uploader: Pump | undefined = undefined;
   download: ItemQueue | undefined = undefined;
@@ -71,6 +72,8 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall> {
 
   #connection: Connection | undefined = undefined;
   #attempts = 0;
+  #retryUntil = Infinity;
+  #ticket: Ticket | undefined = undefined;
   #mayHaveRun = false;
   #hasStreamed = false;
   #isSettled = false;
@@ -81,7 +84,7 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall> {
     this.link = link;
     this.method = method;
     this.signals = options.signals;
-    this.metadata = options.metadata;
+    this.ownMetadata = options.metadata;
     this.timeoutMs =
       deadline === undefined
         ? (timeoutMs ?? (hasDefault ? link.settings.timeoutMs : Infinity))
@@ -92,6 +95,14 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall> {
   /** The one that carries the attempt in progress. */
   get connection(): Connection | undefined {
     return this.#connection;
+  }
+
+  get metadata(): Metadata {
+    return this.#ticket ? { ...this.ownMetadata, ...this.#ticket.metadata } : this.ownMetadata;
+  }
+
+  get ticket(): Ticket | undefined {
+    return this.#ticket;
   }
 
   get attempts(): number {
@@ -126,6 +137,17 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall> {
     this.#connection = undefined;
     if (outcome !== "not-executed") this.#mayHaveRun = true;
     if (!wasSent) this.#attempts--;
+  }
+
+  /** Once an attempt may have run, the ticket that it had stays. */
+  setTicket(ticket: Ticket | undefined): void {
+    if (!this.#mayHaveRun) this.#ticket = ticket;
+  }
+
+  /** When retries stop. Their time starts at the first failure. */
+  retryEnd(now: number): number {
+    const end = Math.min(this.expiry, now + this.link.settings.retryForMs);
+    return (this.#retryUntil = Math.min(this.#retryUntil, end));
   }
 
   markMayHaveRun(): void {

@@ -1,21 +1,15 @@
 import { defaultLimits } from "../../codec/limits.js";
 import { Reader } from "../../codec/reader.js";
 import type { Writer } from "../../codec/writer.js";
-import {
-  codecFailure,
-  failureOf,
-  notExecuted,
-  RpcError,
-  toError,
-  type Failure,
-} from "../base/errors.js";
+import { codecFailure, failureOf, notExecuted, RpcError, toError } from "../base/errors.js";
+import type { Failure } from "../base/errors.js";
 import { List } from "../base/list.js";
 import { nextMicrotask, performance, runDetached } from "../base/platform.js";
 import type { Pipe } from "../transport/pipe.js";
 import { Transport, type TransportEvents } from "../transport/transport.js";
 import type { Timeouts } from "../transport/watchdog.js";
 import { CONTROL, type Capabilities } from "../wire/capabilities.js";
-import { CANCEL, CREDIT, GO_AWAY, PING, PONG, sendControl } from "../wire/control.js";
+import { CANCEL, GO_AWAY, isExtension, PING, PONG, sendControl } from "../wire/control.js";
 import {
   PING_MESSAGE,
   STREAMS_PARAMETER,
@@ -27,12 +21,8 @@ import type { Outbox } from "../wire/outbox.js";
 import { CallWindow } from "../wire/window.js";
 import type { ClientCall } from "./call.js";
 import { describeLoss, type Connection, type ConnectionOwner } from "./connection.js";
-import {
-  readRefusal,
-  rejectedProtocol,
-  type ClientHandshake,
-  type HandshakeReply,
-} from "./handshake.js";
+import { readRefusal, rejectedProtocol } from "./handshake.js";
+import type { ClientHandshake, HandshakeReply } from "./handshake.js";
 import type { LinkSettings } from "./link.js";
 import type { ServerProtocol } from "./server-protocol.js";
 import { ClientStreams } from "./streams.js";
@@ -99,6 +89,7 @@ export class FramedConnection implements Connection, FrameReader, TransportEvent
   get hasRoom(): boolean {
     return (
       this.#server !== undefined &&
+      !this.#transport.isEnding &&
       this.#window.isOpen &&
       this.#unwritten.size < this.#window.maxCalls &&
       this.#transport.backlog < MAX_BACKLOG
@@ -125,7 +116,7 @@ export class FramedConnection implements Connection, FrameReader, TransportEvent
     if (call.flags === 0 && method.retry !== undefined) this.#tickets?.issue(call);
     const getsReply = hasControl || method.kind !== "tell";
     const isAlone = this.#window.size === 0;
-    call.serial = getsReply ? this.#window.nextPlace : FOREIGN_TELL;
+    call.serial = getsReply ? this.#window.nextIndex : FOREIGN_TELL;
     this.#write(call, args, isAlone && this.#wasAlone && method.kind === "ask");
     this.#wasAlone = isAlone;
     call.beginAttempt(this);
@@ -254,10 +245,9 @@ export class FramedConnection implements Connection, FrameReader, TransportEvent
     this.#owner.onReady(this);
   }
 
-  /** Kinds that a later version may add are ignored. */
   #onControl(kind: number, reader: Reader): void {
     const { hasControl, outbox } = this.#transport;
-    if (!hasControl || kind === PONG || kind < CREDIT) return;
+    if (!hasControl || kind === PONG || isExtension(kind)) return;
     if (kind === PING) return sendControl(outbox, PONG);
     if (kind === GO_AWAY) {
       this.#retire();

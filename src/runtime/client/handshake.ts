@@ -3,12 +3,8 @@ import { protocolText, toHex } from "../../codec/protocol-text.js";
 import type { Protocol } from "../../codec/protocol.js";
 import type { Reader } from "../../codec/reader.js";
 import { notExecuted, toError, type Failure } from "../base/errors.js";
-import {
-  readCapabilities,
-  ROUTING,
-  writeCapabilities,
-  type Capabilities,
-} from "../wire/capabilities.js";
+import { readCapabilities, ROUTING, writeCapabilities } from "../wire/capabilities.js";
+import type { Capabilities } from "../wire/capabilities.js";
 import { failureFrom } from "../wire/envelope.js";
 import { readHandshakeResponse, writeHandshakeRequest } from "../wire/handshake.js";
 import { readMetadata, type Metadata } from "../wire/metadata.js";

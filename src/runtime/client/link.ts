@@ -2,7 +2,7 @@ import type { Limits } from "../../codec/limits.js";
 import type { Method } from "../../codec/method.js";
 import type { Protocol } from "../../codec/protocol.js";
 import { Deadlines } from "../base/deadlines.js";
-import { failureOf, notExecuted, toError, type Failure, type Report } from "../base/errors.js";
+import { failureOf, notExecuted, toError, type Failure } from "../base/errors.js";
 import { List } from "../base/list.js";
 import {
   currentContext,
@@ -12,6 +12,7 @@ import {
   stopTimer,
   type Timer,
 } from "../base/platform.js";
+import type { Report } from "../base/report.js";
 import { Waiters, waitUntil } from "../base/waiting.js";
 import { EARLY_REFUSAL_MS } from "../wire/envelope.js";
 import { watchSignal } from "./abort-watch.js";
@@ -94,15 +95,14 @@ export class Link implements ConnectionOwner {
     const now = performance.now();
     // A first attempt that raced with GO_AWAY never ran. Resend it without starting the retry timer.
     const isTurnedAway = failure.outcome === "not-executed" && call.attempts === 1;
-    const hasTime = isTurnedAway || this.#retryEnd(call, now) > now;
+    const hasTime = isTurnedAway || call.retryEnd(now) > now;
     if (hasTime && this.#retries.allows(call, failure)) this.requeue(call);
     else call.fail(failure);
   }
 
-  /** The server has answered the call with a failure. */
-  fail(call: ClientCall, failure: Failure): void {
-    // The server gives up on a queued call just ahead of its deadline. The call ends on time.
-    const isDue = call.expiry - performance.now() <= EARLY_REFUSAL_MS;
+  onFailureReply(call: ClientCall, failure: Failure): void {
+    // The server refuses a queued call just before its deadline. Its own timer is to fail it.
+    const isDue = !call.hasStreamed && call.expiry - performance.now() <= EARLY_REFUSAL_MS;
     if (isDue && failure.code === "DEADLINE_EXCEEDED" && failure.outcome === "not-executed") {
       call.endAttempt("not-executed");
     } else if (!this.destination.failOver?.(call, failure)) call.fail(failure);
@@ -198,12 +198,6 @@ export class Link implements ConnectionOwner {
     if (this.#waiting.size === 0) this.#onFlushed.wake();
   }
 
-  /** A call's time for retries starts at its first failure. */
-  #retryEnd(call: ClientCall, now: number): number {
-    call.retryUntil = Math.min(call.retryUntil, call.expiry, now + this.settings.retryForMs);
-    return call.retryUntil;
-  }
-
   #dial(): void {
     if (this.#redialTimer !== undefined) return;
     const delay = this.#redialAt - performance.now();
@@ -220,7 +214,7 @@ export class Link implements ConnectionOwner {
     this.lastError = toError(failure);
     this.#redialAt = now + backoffMs(++this.#failureCount);
     for (const call of this.#waiting.toArray()) {
-      const canWait = failure.code === "UNAVAILABLE" && this.#retryEnd(call, now) > this.#redialAt;
+      const canWait = failure.code === "UNAVAILABLE" && call.retryEnd(now) > this.#redialAt;
       if (!canWait) call.fail({ ...failure, outcome: "not-executed" });
     }
   }
@@ -234,7 +228,7 @@ export class Link implements ConnectionOwner {
   };
 
   #onIdle(): void {
-    // With nobody waiting there is nothing to hold back, and the next call deserves a try at once.
+    // No calls are left, so reset the backoff.
     stopTimer(this.#redialTimer);
     this.#redialTimer = undefined;
     this.#redialAt = this.#failureCount = 0;

@@ -49,7 +49,8 @@ export class ServerProtocol {
       isError = reader.boolean();
       const value = isError ? plan.readError(reader) : plan.readResult(reader);
       if (!isError) call.succeed(value);
-      else if (typeof value === "string") call.link.fail(call, failureFrom(metadata, value));
+      else if (typeof value === "string")
+        call.link.onFailureReply(call, failureFrom(metadata, value));
       else call.throw(value);
     } catch (thrown) {
       if (thrown instanceof RpcError) return call.fail(failureOf(thrown));

@@ -47,7 +47,7 @@ export class ClientStreams {
     return receiver;
   }
 
-  /** The first credit comes when the handler starts, so a refused call leaves its source untouched. */
+  /** The first credit comes when the handler starts, so a call refused before that reads no item. */
   #grant(call: ClientCall, credit: number): void {
     if (call.uploader !== undefined) return call.uploader.grant(credit);
     const route = { outbox: this.#outbox, serial: call.serial };

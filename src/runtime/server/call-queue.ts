@@ -50,14 +50,14 @@ export class CallQueue {
     const heapBytes =
       envelope.metadataBytes + (route.hasStream ? STREAM_HEAP_BYTES : CALL_HEAP_BYTES);
     const share = session.lane.executor.scheduler.onOffer(session.lane);
-    const isQuiet = this.budgets.staysQuiet(call.size, heapBytes);
-    const refusal = isQuiet ? undefined : this.#findRefusal(call, heapBytes, share);
+    const isSafe = this.budgets.isFarFromLimits(call.size, heapBytes);
+    const refusal = isSafe ? undefined : this.#findRefusal(call, heapBytes, share);
     if (refusal !== undefined) return this.#responder.sendFailure(call, refusal);
     call.limitWait(this.budgets.settings.maxQueueWaitMs);
     call.holdHeap(heapBytes);
     session.account.holdRequest(call.size + CALL_OVERHEAD);
     if (route.isTell) session.account.tells++;
-    session.users++;
+    session.refCount++;
     session.binding.countCall(1);
     session.lane.add(call);
     this.#calls.add(call);
@@ -77,7 +77,7 @@ export class CallQueue {
 
   /** The call is finished. Its request counted until now, as its handler holds what was decoded. */
   release(call: ServerCall): void {
-    if (call.timerIndex < 0) return; // it was refused
+    if (call.timerIndex < 0) return; // refused before it was queued, so it holds nothing
     const { route, session } = call;
     this.#calls.remove(call);
     if (call.list !== undefined) session.lane.remove(call);
@@ -99,17 +99,18 @@ export class CallQueue {
     const { lane, account } = call.session;
     if (heapBytes > account.heapRoom) return NO_MEMORY;
     // Tells take no places. Their sender is slowed down instead.
-    if (!call.route.mustWait && !this.#hasPlace(call, share)) {
+    if (!call.route.skipsQueueLimits && !this.#hasPlace(call, share)) {
       lane.executor.makeRoom(call.arrivedAt);
       if (!this.#hasPlace(call, share)) return TOO_MANY;
     }
     const { requestBytes, settings } = this.budgets;
-    const maxBytes = settings.maxQueuedBytes * (call.route.mustWait ? 1 : share);
+    const maxBytes = settings.maxQueuedBytes * (call.route.skipsQueueLimits ? 1 : share);
     const fits = requestBytes + call.size <= maxBytes && call.size <= account.requestRoom;
     return fits || requestBytes === 0 ? undefined : TOO_LARGE;
   }
 
   #hasPlace({ session }: ServerCall, share: number): boolean {
+    // Even with a limit of 0, a call needs one place on its way to the handler.
     const free = (this.budgets.settings.maxQueuedCalls * share || 1) - session.lane.placesTaken;
     return roomFor(session.account.queuedAsks, Math.ceil(free), MIN_CALLS) >= 1;
   }

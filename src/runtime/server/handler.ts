@@ -1,6 +1,7 @@
 import type { Limits } from "../../codec/limits.js";
 import { Reader } from "../../codec/reader.js";
 import { codecFailure, type Failure } from "../base/errors.js";
+import { nextMicrotask, performance } from "../base/platform.js";
 import { NO_BYTES } from "../wire/bytes.js";
 import { isOneFrame } from "../wire/frame-parser.js";
 import { readMetadata } from "../wire/metadata.js";
@@ -12,6 +13,7 @@ import type { Responder } from "./responder.js";
 export class Handler {
   readonly #responder: Responder;
   readonly #reader = new Reader();
+  #sharedNow = -1;
 
   constructor(limits: Limits, responder: Responder) {
     this.#responder = responder;
@@ -66,7 +68,10 @@ export class Handler {
       result = call.route.invoke(call, args);
       if (isThenable(result)) {
         return void (result instanceof Promise ? result : Promise.resolve(result)).then(
-          (value) => this.#answer(call, value, streams),
+          (value) => {
+            call.settledAt = this.#readSharedClock();
+            this.#answer(call, value, streams);
+          },
           (error: unknown) => this.#fail(call, error),
         );
       }
@@ -75,6 +80,13 @@ export class Handler {
     }
     this.#answer(call, result, streams);
   };
+
+  /** One reading serves all the promises that had settled by then: a tenth of a small call's time. */
+  #readSharedClock(): number {
+    if (this.#sharedNow >= 0) return this.#sharedNow;
+    nextMicrotask(() => (this.#sharedNow = -1));
+    return (this.#sharedNow = performance.now());
+  }
 
   #answer(call: ServerCall, result: unknown, streams: CallStreams | undefined): void {
     const { method } = call.route;

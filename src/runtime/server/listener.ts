@@ -49,7 +49,7 @@ export class Listener implements ConnectionHost {
   async disconnect(end: number): Promise<void> {
     if (this.connections.size === 0) return;
     const disconnected = this.#onDisconnected.wait();
-    for (const connection of this.connections) connection.leave(CLOSING);
+    for (const connection of this.connections) connection.drain(CLOSING);
     await waitUntil(Math.max(end, performance.now() + LAST_WRITES_MS), disconnected);
     for (const connection of this.connections) connection.destroy();
     await disconnected;
@@ -62,7 +62,7 @@ export class Listener implements ConnectionHost {
     if ((budgets.bufferedBytes += change) <= maxBufferedBytes || change <= 0) return;
     const reason = new LimitError(`over ${maxBufferedBytes} bytes are held (maxBufferedBytes)`);
     const holders = [...this.connections].filter(({ weight }) => weight > 0);
-    holders.sort((a, b) => +b.isStranger - +a.isStranger || b.weight - a.weight);
+    holders.sort((a, b) => +b.isUnauthenticated - +a.isUnauthenticated || b.weight - a.weight);
     for (const connection of holders) {
       connection.destroy(reason);
       if (budgets.bufferedBytes <= maxBufferedBytes) break;

@@ -3,7 +3,7 @@ import { Reader } from "../../codec/reader.js";
 import { codecFailure, type Failure } from "../base/errors.js";
 import { performance } from "../base/platform.js";
 import { readCapabilities } from "../wire/capabilities.js";
-import { CANCEL, CREDIT, PING, PONG, sendControl } from "../wire/control.js";
+import { CANCEL, GO_AWAY, isExtension, PING, PONG, sendControl } from "../wire/control.js";
 import { LastEnvelope, readCallHeader } from "../wire/envelope.js";
 import { isOneFrame, ProtocolViolation, type FrameReader } from "../wire/frame-parser.js";
 import { readHandshakeRequest } from "../wire/handshake.js";
@@ -44,9 +44,9 @@ export class CallReader implements FrameReader {
     const connection = this.#connection;
     const reader = this.#reader.open(bytes, start, end, isOneFrame(bytes, end - start));
     if (connection.session === undefined) this.#readHandshake(serial, reader);
-    else if (serial < 0 && connection.hasControl) this.#readControl(serial, reader);
+    else if (serial < 0 && connection.transport.hasControl) this.#readControl(serial, reader);
     // After GO_AWAY the client takes back the calls that we have not counted.
-    else if (!(connection.leaveReason && connection.hasControl)) {
+    else if (!(connection.drainReason && connection.transport.hasControl)) {
       connection.callCount++;
       this.#readCall(serial, reader);
     }
@@ -70,13 +70,17 @@ export class CallReader implements FrameReader {
     const { response, open, refusal } = answerHandshake(hello, this.#router, settings);
     if (open === undefined) {
       sendBareReply(connection.outbox, serial, response, refusal);
-      return refusal && connection.transport.end();
+      if (refusal !== undefined) connection.transport.end();
+      return;
     }
-    const excess = reader.end - reader.position > settings.maxMessageBytes && tooLarge(settings);
+    const sizeError = reader.end - reader.position > settings.maxMessageBytes && tooLarge(settings);
     // Over HTTP a call that is over the limit is refused by status, like one that is far over it.
-    if (excess && !connection.info.isPersistent) throw excess;
+    if (sizeError && !connection.info.isPersistent) throw sizeError;
     connection.establish(open(), capabilities, this.#responder);
-    const failure = excess ? codecFailure(excess, "RESOURCE_EXHAUSTED", "not-executed") : undefined;
+    if (!connection.isOpen) return; // its protocol did not fit into maxBufferedBytes
+    const failure = sizeError
+      ? codecFailure(sizeError, "RESOURCE_EXHAUSTED", "not-executed")
+      : undefined;
     this.#readCall(serial, reader, response, failure);
   }
 
@@ -84,7 +88,7 @@ export class CallReader implements FrameReader {
     const connection = this.#connection;
     const session = connection.session!;
     const envelope = this.#last.skip(reader) ?? this.#readEnvelope(reader, handshake);
-    refusal = connection.leaveReason ?? refusal;
+    refusal = connection.drainReason ?? refusal;
     // A ping skips the queue, so a busy server still answers it.
     if (!envelope) return sendBareReply(connection.outbox, serial, handshake, refusal ?? "ok");
 
@@ -113,11 +117,12 @@ export class CallReader implements FrameReader {
   }
 
   #readControl(kind: number, reader: Reader): void {
-    const { outbox, session, unanswered } = this.#connection;
+    const { outbox, unanswered } = this.#connection;
+    const session = this.#connection.session!;
     if (kind === PING) sendControl(outbox, PONG);
-    else if (kind < CREDIT)
-      for (const guard of session!.guards) guard.onControl?.(kind, reader, session!);
-    else if (kind <= CANCEL) {
+    else if (isExtension(kind)) {
+      for (const guard of session.guards) guard.onControl?.(kind, reader, session);
+    } else if (kind !== PONG && kind !== GO_AWAY) {
       const call = unanswered.get(reader.safeLong());
       if (kind === CANCEL) call?.abort("CANCELLED", "the caller cancelled the call");
       else call?.streams?.onControl(kind, reader);

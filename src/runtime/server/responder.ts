@@ -2,14 +2,8 @@ import type { Write } from "../../codec/codec.js";
 import { defaultLimits } from "../../codec/limits.js";
 import { findDeclared } from "../../codec/method.js";
 import type { Writer } from "../../codec/writer.js";
-import {
-  codecFailure,
-  isDeliberate,
-  RpcError,
-  textOf,
-  toError,
-  type Failure,
-} from "../base/errors.js";
+import { codecFailure, isDeliberate, RpcError, textOf, toError } from "../base/errors.js";
+import type { Failure } from "../base/errors.js";
 import { writeErrorEnvelope, writeFailure, writeResultEnvelope } from "../wire/envelope.js";
 import type { Outbox } from "../wire/outbox.js";
 import type { CallError } from "./calls/binding.js";
@@ -70,8 +64,10 @@ export class Responder implements Replies {
 
   sendFailure(call: ServerCall, failure: Failure): void {
     if (call.isFinished) return;
+    if (call.hasRun && failure.outcome === "not-executed")
+      failure = { ...failure, outcome: "unknown" };
     const isLostTell = call.route.isTell && failure.outcome === "not-executed";
-    if (isLostTell && !hearsOfLoss(call)) this.#report(call, toError(failure));
+    if (isLostTell && !callerSeesFailure(call)) this.#report(call, toError(failure));
     if (call.owesReply) {
       const writer = beginReply(call);
       writeFailure(writer, failure);
@@ -124,7 +120,7 @@ export class Responder implements Replies {
   #describe(call: ServerCall, error: unknown): Failure {
     const outcome = call.hasRun ? "executed" : "not-executed";
     if (isDeliberate(error)) return { code: error.code, message: textOf(error), outcome };
-    // An onward call's code is about that call, unless it ended for sharing this one's deadline.
+    // Hide a downstream call's code, except DEADLINE_EXCEEDED: that deadline is probably ours.
     const isLate = error instanceof RpcError && error.code === "DEADLINE_EXCEEDED";
     if (!isLate) this.#report(call, error);
     const vague = `${call.route.method.name} failed on the server`;
@@ -171,8 +167,8 @@ function commitReply(call: ServerCall, writer: Writer, isLast = false): void {
   if (reply !== undefined) call.onReply!(reply);
 }
 
-/** A foreign client ignores the reply to a one-way call, also where it waits for one. */
-function hearsOfLoss({ owesReply, route, session }: ServerCall): boolean {
+/** A foreign client ignores a one-way call's reply, even one that carries a handshake. */
+function callerSeesFailure({ owesReply, route, session }: ServerCall): boolean {
   const isRpcgen = session.capabilities.features !== 0;
   return owesReply && session.connection.isOpen && (isRpcgen || !route.isOneWay);
 }

@@ -14,6 +14,7 @@ const PROGRESS_BYTES = 256 * 1024;
 const due = new List<Pacer>();
 let turnEnd: number | undefined;
 
+/** Whether this turn has time left. The first call of a turn also schedules the next turn. */
 function hasTime(): boolean {
   const now = performance.now();
   if (turnEnd === undefined) {
@@ -44,7 +45,7 @@ export class Pacer implements Linked<Pacer> {
     this.#transport = transport;
   }
 
-  /** Calls may keep a backlog up for ever, so streams then get half of what the peer takes. */
+  /** Under a lasting backlog, streams may still send one byte for every two that the peer reads. */
   get isCongested(): boolean {
     const transport = this.#transport;
     return (
@@ -78,7 +79,7 @@ export class Pacer implements Linked<Pacer> {
   review(): void {
     if (this.#waiters.size === 0 || this.list !== undefined || this.isCongested) return;
     due.push(this);
-    hasTime(); // so that there is a next turn
+    hasTime();
   }
 
   resumeNext(): void {

@@ -75,7 +75,9 @@ export class Transport implements PipeEvents {
     this.isEstablished = true;
     this.hasControl = hasControl;
     this.parser.maxFrameBytes = Math.max(this.#limits.maxMessageBytes, MIN_FRAME_LIMIT);
-    this.outbox.narrow(peer.maxMessageBytes);
+    const { maxMessageBytes = Infinity } = peer;
+    if (maxMessageBytes < this.#limits.maxMessageBytes)
+      this.outbox.limits = { ...this.#limits, maxMessageBytes };
   }
 
   ping(): boolean {
@@ -99,6 +101,7 @@ export class Transport implements PipeEvents {
   }
 
   destroy(reason?: Error): void {
+    this.isEnding = true;
     this.parser.stop();
     this.#pipe.destroy(reason);
   }

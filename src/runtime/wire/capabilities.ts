@@ -18,20 +18,19 @@ export interface Capabilities {
   readonly endpoint?: string | undefined;
 }
 
-/** Extensions add keys of their own under it. */
-export const CAPABILITY_PREFIX = "rpcgen.";
+const PREFIX = "rpcgen.";
 /** A connection keeps its peer's capabilities for as long as it lasts. */
 const MAX_LENGTH = 1024;
 
 export function writeCapabilities(capabilities: Capabilities): Metadata {
   const stated = Object.entries(capabilities).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(stated.map(([key, value]) => [CAPABILITY_PREFIX + key, `${value}`]));
+  return Object.fromEntries(stated.map(([key, value]) => [PREFIX + key, `${value}`]));
 }
 
 export function readCapability(metadata: Metadata, name: string): string | undefined {
-  const value = metadata[CAPABILITY_PREFIX + name];
+  const value = metadata[PREFIX + name];
   if (value === undefined || value.length <= MAX_LENGTH) return value;
-  throw new RangeError(`${CAPABILITY_PREFIX}${name} is longer than ${MAX_LENGTH} characters`);
+  throw new RangeError(`${PREFIX}${name} is longer than ${MAX_LENGTH} characters`);
 }
 
 export function readCapabilities(metadata: Metadata): Capabilities {

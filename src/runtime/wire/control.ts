@@ -1,7 +1,6 @@
 /**
  * Control frames, which only peers that agreed on `CONTROL` send. A negative serial gives the kind,
  * and the body starts with a long: the serial of the call that it concerns, unless stated otherwise.
- * Kinds below `CREDIT` belong to extensions.
  */
 import type { Outbox } from "./outbox.js";
 
@@ -17,6 +16,9 @@ export const ITEM = -5;
 export const END = -6;
 /** A second long follows: that many more bytes of items may be sent. */
 export const CREDIT = -7;
+
+/** A kind that a feature or a later version has added. */
+export const isExtension = (kind: number): boolean => kind < CREDIT;
 
 export function sendControl(outbox: Outbox, kind: number, ...longs: number[]): void {
   const writer = outbox.begin(kind);

@@ -30,7 +30,7 @@ export interface CallEnvelope {
   flags: number;
   /** The time that is left, or `Infinity`. */
   timeoutMs: number;
-  metadata: Metadata;
+  readonly metadata: Metadata;
 }
 
 export function writeCallEnvelope(output: Output, envelope: CallEnvelope, name: string): void {
@@ -81,19 +81,19 @@ export interface CallHeader {
 }
 
 // Reading is synchronous, so one object serves every call.
-const envelope: CallHeader = { flags: 0, timeoutMs: Infinity, metadataBytes: 0, name: "" };
+const header: CallHeader = { flags: 0, timeoutMs: Infinity, metadataBytes: 0, name: "" };
 
 /** Stops at the parameters. The result is overwritten by the next call. */
 export function readCallHeader(reader: Reader): Readonly<CallHeader> {
-  envelope.flags = 0;
-  envelope.timeoutMs = Infinity;
-  envelope.metadataBytes = skipMetadata(reader, readHeader);
+  header.flags = 0;
+  header.timeoutMs = Infinity;
+  header.metadataBytes = skipMetadata(reader, readFlagsAndTimeout);
   if (reader.end - reader.position > MAX_NAME_BYTES) checkNameLength(reader);
-  envelope.name = reader.mapKey();
-  return envelope;
+  header.name = reader.mapKey();
+  return header;
 }
 
-/** Knows a connection's last envelope when it comes again. That saves a small call a twentieth. */
+/** Skips the parsing of an envelope that repeats the last one: 5% of a small call's time. */
 export class LastEnvelope<T extends { readonly size: number }> {
   readonly #bytes = new Uint8Array(MAX_KEPT_BYTES);
   #kept: T | undefined = undefined;
@@ -124,11 +124,11 @@ function checkNameLength(reader: Reader): void {
   reader.position = position;
 }
 
-function readHeader(reader: Reader): void {
+function readFlagsAndTimeout(reader: Reader): void {
   const length = reader.length();
   const end = reader.position + length;
-  envelope.flags = reader.int();
-  envelope.timeoutMs = reader.length() || Infinity;
+  header.flags = reader.int();
+  header.timeoutMs = reader.length() || Infinity;
   if (reader.position > end) reader.fail("a call's header is too short");
   reader.advance(end - reader.position); // later versions may append fields
 }

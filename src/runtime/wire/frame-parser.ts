@@ -5,7 +5,7 @@ import { concat, fillWith, int32At } from "./bytes.js";
 
 export const FRAME_HEADER_BYTES = 12;
 
-/** Only then may a value be a view of `chunk`, as its `.buffer` must not show other calls. */
+/** Whether the chunk holds only this frame, so that values may be views of it and show no other call. */
 export function isOneFrame(chunk: Uint8Array, frameSize: number): boolean {
   return chunk.length <= FRAME_HEADER_BYTES + frameSize;
 }
@@ -67,7 +67,7 @@ export class FrameParser {
 
   /** Whether the next chunk, if it is of this size, would be copied whole and not kept. */
   copies(size: number): boolean {
-    return this.#expecting === "bytes" && size <= this.#missing && this.#isWorthRoom(size);
+    return this.#expecting === "bytes" && size <= this.#missing && this.#shouldPreallocate(size);
   }
 
   stop(): void {
@@ -88,7 +88,7 @@ export class FrameParser {
     const count = Math.min(this.#missing, chunk.length - at);
     const part = chunk.subarray(at, at + count);
     const offset = this.#announced - this.#missing;
-    if (this.#isWorthRoom(count)) (this.#whole ??= this.#makeRoom()).set(part, offset);
+    if (this.#shouldPreallocate(count)) (this.#whole ??= this.#allocateFrame()).set(part, offset);
     else this.#parts.push(part);
     this.#missing -= count;
     this.heldBytes += count;
@@ -97,12 +97,12 @@ export class FrameParser {
     return at + count;
   }
 
-  #isWorthRoom(comingBytes: number): boolean {
+  #shouldPreallocate(comingBytes: number): boolean {
     return this.#buffersLeft === 1 && this.#missing - comingBytes <= 0.75 * this.#announced;
   }
 
   /** Copying each part while the next is on its way makes a 1 MiB call a tenth faster. */
-  #makeRoom(): Uint8Array {
+  #allocateFrame(): Uint8Array {
     return fillWith(allocateBytes(this.#announced), this.#parts.splice(0));
   }
 
@@ -136,7 +136,7 @@ export class FrameParser {
   }
 
   #deliver(reader: FrameReader): void {
-    const bytes = this.#whole ?? this.#makeRoom();
+    const bytes = this.#whole ?? this.#allocateFrame();
     this.#whole = undefined;
     this.#announced = this.heldBytes = 0;
     this.#expect("serial", 4);

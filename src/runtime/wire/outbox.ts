@@ -34,12 +34,6 @@ export class Outbox {
     return this.#writer === undefined;
   }
 
-  /** Takes the peer's limit, where it is below ours. */
-  narrow(maxMessageBytes = Infinity): void {
-    if (maxMessageBytes < this.limits.maxMessageBytes)
-      this.limits = { ...this.limits, maxMessageBytes };
-  }
-
   /** Starts a frame, which `commit` or `abort` must end. */
   begin(serial: number): Writer {
     if (this.#frameStart >= 0) throw new Error("a getter made a call while its value was encoded");

@@ -13,15 +13,15 @@ export class CallWindow<Call extends { readonly size: number }> {
   #bytes = 0;
   /** Serial 0 is the handshake's. */
   readonly #calls: (Call | undefined)[] = [undefined];
-  readonly #freePlaces: number[] = [];
+  readonly #freeIndexes: number[] = [];
 
   get isOpen(): boolean {
     return this.size < this.maxCalls && this.#bytes < this.#maxBytes;
   }
 
-  /** A free place. Either every `add` takes this one, or none does. */
-  get nextPlace(): number {
-    const free = this.#freePlaces;
+  /** The next free index. A window always uses this, or always uses the peer's serials. */
+  get nextIndex(): number {
+    const free = this.#freeIndexes;
     return free.length > 0 ? free[free.length - 1]! : this.#calls.length;
   }
 
@@ -30,22 +30,22 @@ export class CallWindow<Call extends { readonly size: number }> {
     this.#maxBytes = Math.min(WINDOW_BYTES, windowBytes);
   }
 
-  add(place: number, call: Call): void {
-    this.#freePlaces.pop();
-    this.#calls[place] = call;
+  add(index: number, call: Call): void {
+    this.#freeIndexes.pop();
+    this.#calls[index] = call;
     this.#bytes += call.size;
     this.size++;
   }
 
-  get(place: number): Call | undefined {
-    return this.#calls[place];
+  get(index: number): Call | undefined {
+    return this.#calls[index];
   }
 
-  take(place: number): Call | undefined {
-    const call = this.#calls[place];
+  take(index: number): Call | undefined {
+    const call = this.#calls[index];
     if (call === undefined) return undefined;
-    this.#calls[place] = undefined;
-    this.#freePlaces.push(place);
+    this.#calls[index] = undefined;
+    this.#freeIndexes.push(index);
     this.#bytes -= call.size;
     this.size--;
     return call;

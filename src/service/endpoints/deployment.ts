@@ -144,7 +144,7 @@ export class Deployment {
   #openSelfLink(): Link {
     const { binding } = this;
     const tasks = routeTo(this.#tasks.method, withContext(this.#inTurn(handlersOf({}).handle)));
-    const own: Route = { ...tasks, mustWait: true };
+    const own: Route = { ...tasks, skipsQueueLimits: true };
     return this.#dialer.selfLink(binding.protocol, {
       address: this.getAddress(),
       fencingToken: this.#config.fencingToken,

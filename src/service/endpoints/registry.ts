@@ -1,6 +1,7 @@
 import { protocolText } from "../../codec/protocol-text.js";
 import { unqualified } from "../../codec/resolution/schema.js";
-import { notExecuted, quote, type Failure } from "../../runtime/base/errors.js";
+import { notExecuted, type Failure } from "../../runtime/base/errors.js";
+import { quote } from "../../runtime/base/report.js";
 import type { ServedBinding } from "./served-binding.js";
 
 /** Enough to tell the callers of recent endpoints that they have stopped, and may return. */

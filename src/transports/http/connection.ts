@@ -11,11 +11,8 @@ import {
   stopTimer,
 } from "../../runtime/base/platform.js";
 import type { ClientCall } from "../../runtime/client/call.js";
-import {
-  describeLoss,
-  type Connection,
-  type ConnectionOwner,
-} from "../../runtime/client/connection.js";
+import { describeLoss } from "../../runtime/client/connection.js";
+import type { Connection, ConnectionOwner } from "../../runtime/client/connection.js";
 import {
   rejectedProtocol,
   type ClientHandshake,

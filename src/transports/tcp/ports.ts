@@ -1,7 +1,7 @@
 import { createServer, type AddressInfo, type Server as NetServer, type Socket } from "node:net";
 import type { TlsOptions } from "node:tls";
-import type { Report } from "../../runtime/base/errors.js";
 import { MAX_TIMER_MS } from "../../runtime/base/platform.js";
+import type { Report } from "../../runtime/base/report.js";
 import type { Timeouts } from "../../runtime/transport/watchdog.js";
 import { formatAddress, withoutBrackets } from "../address.js";
 import { originOf, type Accept, type Traffic } from "../origin.js";

@@ -103,3 +103,21 @@ test("a stream fails with its thread", async () => {
     outcome: "unknown",
   });
 });
+
+test("a stream whose caller was told that it did not run never reaches a thread", async () => {
+  const [late, ended] = [gate(), gate<unknown>()];
+  async function* readLate(items) {
+    await late.opened;
+    ended.open(await collect(items).catch((error) => error));
+    yield* [];
+  }
+  const interceptors = [{ server: async (_call, next) => readLate(await next()) }];
+  const { stub, server, endpoint } = await threadedLab({}, { interceptors });
+  const call = collect(stub.download(3)).catch((error) => error);
+  await until(() => expect(server.stats().runningCalls).toBe(1));
+  const stopped = server.stop(endpoint, { graceMs: 0 });
+  await until(() => expect(server.stats().runningCalls).toBe(0));
+  late.open();
+  expect(await ended.opened).toMatchObject({ code: "UNAVAILABLE", outcome: "not-executed" });
+  await Promise.all([call, stopped]);
+});

@@ -1,6 +1,7 @@
 import { emptyMethod, type Method } from "../../../codec/method.js";
 import type { Protocol } from "../../../codec/protocol.js";
-import { notExecuted, quote, type Failure } from "../../base/errors.js";
+import { notExecuted, type Failure } from "../../base/errors.js";
+import { quote } from "../../base/report.js";
 import { Waiters } from "../../base/waiting.js";
 import type { ServerCall } from "./call.js";
 import { cachedRoutes, routeTo, type Invoke, type Route } from "./routes.js";

@@ -1,18 +1,15 @@
 /** The limits that all callers share, and the rule by which no caller can take all of one. */
 import type { Limits } from "../../../codec/limits.js";
-import type { Report } from "../../base/errors.js";
+import type { Report } from "../../base/report.js";
 import type { Timeouts } from "../../transport/watchdog.js";
 
+/** docs/service.md explains each. */
 export interface ServerSettings extends Limits, Timeouts {
-  /** Calls that have started and not ended. Streams and aborted calls do not count. */
   readonly maxConcurrentCalls: number;
   readonly maxQueuedCalls: number;
-  /** The requests of calls that are queued or running. */
   readonly maxQueuedBytes: number;
   readonly maxQueueWaitMs: number;
-  /** Unfinished frames, unread items, unsent replies and callers' protocols. */
   readonly maxBufferedBytes: number;
-  /** Whether callers get the message of an undeclared exception. */
   readonly exposeErrors: boolean;
   readonly report: Report;
 }
@@ -55,8 +52,8 @@ export class Budgets {
     this.settings = settings;
   }
 
-  /** Whether one more call leaves every limit so far off that no caller can be over its share. */
-  staysQuiet(requestBytes: number, heapBytes: number): boolean {
+  /** A fast path: under an eighth of every limit, no caller can be over its share. */
+  isFarFromLimits(requestBytes: number, heapBytes: number): boolean {
     const { maxQueuedCalls, maxQueuedBytes, maxDecodedBytes } = this.settings;
     return (
       8 * (this.queuedCalls + 1) < maxQueuedCalls &&

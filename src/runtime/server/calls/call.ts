@@ -1,15 +1,9 @@
 import type { Reader } from "../../../codec/reader.js";
 import type { Timed } from "../../base/deadlines.js";
-import {
-  CALL_ENDED,
-  notExecuted,
-  toError,
-  type Code,
-  type ErrorSource,
-  type Failure,
-} from "../../base/errors.js";
+import { CALL_ENDED, notExecuted, toError, type Code, type Failure } from "../../base/errors.js";
 import type { Linked, List } from "../../base/list.js";
 import { copyContext, currentContext, type AsyncContext } from "../../base/platform.js";
+import type { ErrorSource } from "../../base/report.js";
 import { NO_BYTES } from "../../wire/bytes.js";
 import { EARLY_REFUSAL_MS, type CallHeader } from "../../wire/envelope.js";
 import { NO_METADATA, type Metadata } from "../../wire/metadata.js";
@@ -25,12 +19,12 @@ export interface Envelope extends Omit<CallHeader, "name"> {
   readonly handshake: Uint8Array | undefined;
 }
 
-type Holding = Pick<ServerCall, "session" | "heapBytes">;
+type HeapCharge = Pick<ServerCall, "session" | "heapBytes">;
 
 /** A handler may wait for something that never comes. Its memory is free once it has been collected. */
-const abandoned = new FinalizationRegistry<Holding>(letGo);
+const orphanedHandlers = new FinalizationRegistry<HeapCharge>(releaseCharge);
 
-function letGo({ session, heapBytes }: Holding): void {
+function releaseCharge({ session, heapBytes }: HeapCharge): void {
   session.account.holdHeap(-heapBytes);
   releaseSession(session);
 }
@@ -47,6 +41,8 @@ export class ServerCall implements Timed, Linked<ServerCall> {
   /** The deadline, or while it is queued the end of its wait, if that is sooner. */
   expiry: number;
   startedAt = -1;
+  /** When its handler's promise had settled, if it gave one. */
+  settledAt = -1;
 
   // The request stays encoded until the call starts.
   bytes: Uint8Array;
@@ -57,7 +53,7 @@ export class ServerCall implements Timed, Linked<ServerCall> {
   heapBytes = 0;
   holdsSlot = false;
   /** In its connection's window; -1 once it is answered. */
-  place = -1;
+  windowIndex = -1;
   timerIndex = -1;
   list: List<ServerCall> | undefined = undefined;
   previous: ServerCall | undefined = undefined;
@@ -68,7 +64,8 @@ export class ServerCall implements Timed, Linked<ServerCall> {
   onReply: ((reply: Uint8Array) => void) | undefined = undefined;
 
   #owesReply: boolean;
-  #hasRun = false;
+  /** An interceptor may run the handler more than once. */
+  #runs = 0;
   /** A handler, the code around it or its stream has not ended, though the call may have. */
   #isInUserCode = false;
   #isFinished = false;
@@ -89,7 +86,8 @@ export class ServerCall implements Timed, Linked<ServerCall> {
     this.arrivedAt = now;
     this.expiry = now + envelope.timeoutMs;
     // Java's client hangs up on a reply to a one-way call, but waits for one to a handshake.
-    this.#owesReply = !route.isOneWay || session.connection.hasControl || handshake !== undefined;
+    this.#owesReply =
+      !route.isOneWay || session.connection.transport.hasControl || handshake !== undefined;
   }
 
   get deadline(): number {
@@ -112,7 +110,7 @@ export class ServerCall implements Timed, Linked<ServerCall> {
   }
 
   get hasRun(): boolean {
-    return this.#hasRun;
+    return this.#runs > 0;
   }
 
   get isFinished(): boolean {
@@ -123,9 +121,15 @@ export class ServerCall implements Timed, Linked<ServerCall> {
     return this.#abortReason;
   }
 
-  /** From now on its outcome cannot be "not-executed", unless whoever was to run it says so. */
+  /** Due just before the handler is called. Throws if the caller has been told that it did not run. */
   markRun(): void {
-    this.#hasRun = true;
+    if (this.#isFinished && !this.hasRun) throw toError(this.#abortReason ?? CALL_ENDED);
+    this.#runs++;
+  }
+
+  /** Takes back one `markRun`, on proof that the handler was not called after all. */
+  unmarkRun(): void {
+    this.#runs--;
   }
 
   markAnswered(): void {
@@ -148,7 +152,8 @@ export class ServerCall implements Timed, Linked<ServerCall> {
   limitWait(maxWaitMs: number): void {
     const { timeoutMs } = this.envelope;
     const waitMs = timeoutMs - Math.min(timeoutMs / 4, EARLY_REFUSAL_MS);
-    this.expiry = this.arrivedAt + (waitMs < maxWaitMs || this.route.mustWait ? waitMs : maxWaitMs);
+    this.expiry =
+      this.arrivedAt + (waitMs < maxWaitMs || this.route.skipsQueueLimits ? waitMs : maxWaitMs);
   }
 
   /** Returns false if it has waited too long, and has been refused. */
@@ -163,29 +168,25 @@ export class ServerCall implements Timed, Linked<ServerCall> {
     this.#isInUserCode = true;
   }
 
-  /**
-   * For code around the handler, as it lets the call go on. Throws if the caller has since been told
-   * that the call did not run. Stores that it has added to the async context stay with the call.
-   */
+  /** For an interceptor that lets the call go on. What it added to the async context stays. */
   proceed(): void {
     this.abortIfVetoed();
-    if (this.#isFinished && !this.#hasRun) throw toError(this.#abortReason ?? CALL_ENDED);
     this.#asyncContext = currentContext();
   }
 
   leaveUserCode(): void {
     this.#isInUserCode = false;
-    if (this.#isFinished && abandoned.unregister(this)) letGo(this);
+    if (this.#isFinished && orphanedHandlers.unregister(this)) releaseCharge(this);
   }
 
   /** A handler that goes on after its call still holds its arguments, so they count until it ends. */
   releaseHeap(): void {
-    if (!this.#isInUserCode) return letGo(this);
-    abandoned.register(this, { session: this.session, heapBytes: this.heapBytes }, this);
+    if (!this.#isInUserCode) return releaseCharge(this);
+    orphanedHandlers.register(this, { session: this.session, heapBytes: this.heapBytes }, this);
   }
 
   expire(): void {
-    if (this.expiry >= this.deadline - EARLY_REFUSAL_MS) {
+    if (this.expiry >= this.arrivedAt + (this.envelope.timeoutMs - EARLY_REFUSAL_MS)) {
       return this.abort("DEADLINE_EXCEEDED", `${this.route.method.name} ran out of time`);
     }
     const problem = "no handler was free in time (maxQueueWaitMs)";
@@ -200,7 +201,7 @@ export class ServerCall implements Timed, Linked<ServerCall> {
   /** Ends the call without waiting for its handler, whose signal is aborted. */
   abort(code: Code, message: string): void {
     if (this.#isFinished) return;
-    this.#abortReason = { code, message, outcome: this.#hasRun ? "unknown" : "not-executed" };
+    this.#abortReason = { code, message, outcome: this.hasRun ? "unknown" : "not-executed" };
     this.session.replies.sendFailure(this, this.#abortReason);
     this.#onAbort?.();
   }

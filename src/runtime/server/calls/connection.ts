@@ -1,12 +1,7 @@
 import type { Peer } from "../../../codec/method.js";
 import { notExecuted, type Failure } from "../../base/errors.js";
-import {
-  copyContext,
-  currentContext,
-  EMPTY_CONTEXT,
-  startIdleTimer,
-  type AsyncContext,
-} from "../../base/platform.js";
+import { copyContext, currentContext, EMPTY_CONTEXT, startIdleTimer } from "../../base/platform.js";
+import type { AsyncContext } from "../../base/platform.js";
 import type { Transport, TransportEvents } from "../../transport/transport.js";
 import { CONTROL, type Capabilities } from "../../wire/capabilities.js";
 import { GO_AWAY, sendControl } from "../../wire/control.js";
@@ -52,17 +47,15 @@ export class ServerConnection implements TransportEvents {
   readonly unanswered = new CallWindow<ServerCall>();
   readonly awaitsWrites = false;
   session: Session | undefined = undefined;
-  /** The caller is rpcgen, over a connection. */
-  hasControl = false;
   /** Frames that were taken as calls. A client counts the same, to know which a closing server has. */
   callCount = 0;
   /** Once set, it refuses calls with this, and closes when those that it has are answered. */
-  leaveReason: Failure | undefined = undefined;
+  drainReason: Failure | undefined = undefined;
   isOpen = true;
   // A gate sets these: who the caller is, that it has yet to prove so, and that its input must wait.
   principal: string | undefined = undefined;
-  isStranger = false;
-  isHeld = false;
+  isUnauthenticated = false;
+  isGated = false;
   readonly #host: ConnectionHost;
   #streams: ConnectionStreams | undefined = undefined;
   /** As the server's total has it. */
@@ -88,7 +81,7 @@ export class ServerConnection implements TransportEvents {
     return this.unanswered.size > 0;
   }
 
-  /** The memory that is held on its account, with its part of what it shares. */
+  /** Its buffered bytes, plus its share of the caller's protocol. */
   get weight(): number {
     const shared = this.isOpen ? this.session?.shared : undefined;
     return this.#bufferedBytes + (shared ? shared.cost / shared.connections : 0);
@@ -106,38 +99,38 @@ export class ServerConnection implements TransportEvents {
 
   establish(parts: SessionParts, capabilities: Capabilities, replies: Replies): void {
     const { peer } = this;
-    const session = { ...parts, connection: this, replies, peer, capabilities, users: 1 };
+    const session = { ...parts, connection: this, replies, peer, capabilities, refCount: 1 };
     this.session = session;
-    this.hasControl = this.info.isPersistent && (capabilities.features & CONTROL) !== 0;
-    this.transport.establish(capabilities, this.hasControl);
+    const hasControl = this.info.isPersistent && (capabilities.features & CONTROL) !== 0;
+    this.transport.establish(capabilities, hasControl);
     if (!this.isOpen) releaseSession(session);
     else if (parts.shared.connections++ === 0) this.#host.buffer(parts.shared.cost);
   }
 
-  /** An rpcgen client's serials are small and unique, so they serve as places in the window. */
+  /** An rpcgen client's serials are small and unique, so they serve as indexes in the window. */
   admit(call: ServerCall): void {
     const window = this.unanswered;
-    const place = this.hasControl ? call.serial : window.nextPlace;
-    const isFree = place >= 0 && place <= WINDOW_CALLS && window.isOpen && !window.get(place);
-    if (this.hasControl && !isFree) {
+    const index = this.transport.hasControl ? call.serial : window.nextIndex;
+    const isFree = index >= 0 && index <= WINDOW_CALLS && window.isOpen && !window.get(index);
+    if (this.transport.hasControl && !isFree) {
       throw new ProtocolViolation("a call is outside its connection's window");
     }
-    window.add((call.place = place), call);
+    window.add((call.windowIndex = index), call);
   }
 
   /** The call is answered, or needs no answer. It may be called again. */
   release(call: ServerCall): void {
-    const wasUnanswered = call.place >= 0;
-    if (wasUnanswered) this.unanswered.take(call.place);
-    call.place = -1;
-    if (this.transport.isPaused) this.#regulate();
-    if (wasUnanswered && this.leaveReason && !this.isBusy) this.transport.end();
+    const wasUnanswered = call.windowIndex >= 0;
+    if (wasUnanswered) this.unanswered.take(call.windowIndex);
+    call.windowIndex = -1;
+    if (this.transport.isPaused) this.#updatePause();
+    if (wasUnanswered && this.drainReason && !this.isBusy) this.transport.end();
   }
 
   /** Counts bytes that wait in memory, such as a frame whose caller is being authenticated. */
   holdBytes(change: number): void {
     this.#waitingBytes += change;
-    this.#account();
+    this.#updateBufferedBytes();
   }
 
   /** Counts the items of uploads that their handlers have not read. */
@@ -145,13 +138,13 @@ export class ServerConnection implements TransportEvents {
     this.#itemBytes += bytes;
     this.session!.account.holdHeap(items * ITEM_HEAP_BYTES);
     this.holdBytes(bytes);
-    if (this.transport.isPaused) this.#regulate();
+    if (this.transport.isPaused) this.#updatePause();
   }
 
-  leave(reason: Failure): void {
-    if (this.leaveReason !== undefined) return;
-    this.leaveReason = reason;
-    if (this.hasControl) sendControl(this.outbox, GO_AWAY, this.callCount);
+  drain(reason: Failure): void {
+    if (this.drainReason !== undefined) return;
+    this.drainReason = reason;
+    if (this.transport.hasControl) sendControl(this.outbox, GO_AWAY, this.callCount);
     // An HTTP exchange ends by itself, with a reply that says why.
     if (!this.isBusy && this.info.isPersistent) this.transport.end();
   }
@@ -162,15 +155,15 @@ export class ServerConnection implements TransportEvents {
   }
 
   onPressure(): void {
-    this.#account();
-    this.#regulate();
+    this.#updateBufferedBytes();
+    this.#updatePause();
     this.#streams?.writers.review();
     if (this.session === undefined || this.session.isLaneShared) return;
     this.session.lane.setBlocked(SLOW_READER, this.transport.backlog > MAX_BACKLOG);
   }
 
   onIdle(): void {
-    this.leave(notExecuted("UNAVAILABLE", "the connection was idle, and is closing"));
+    this.drain(notExecuted("UNAVAILABLE", "the connection was idle, and is closing"));
   }
 
   onClose(reason?: Error): void {
@@ -186,14 +179,14 @@ export class ServerConnection implements TransportEvents {
   #releaseMemory(): void {
     if (!this.isOpen) return;
     this.isOpen = false;
-    this.#account();
+    this.#updateBufferedBytes();
     if (this.session === undefined) return;
     const { shared } = this.session;
     if (--shared.connections === 0) this.#host.buffer(-shared.cost);
     releaseSession(this.session);
   }
 
-  #account(): void {
+  #updateBufferedBytes(): void {
     const bytes = this.isOpen ? this.transport.heldBytes + this.#waitingBytes : 0;
     const change = bytes - this.#bufferedBytes;
     this.#bufferedBytes = bytes;
@@ -201,14 +194,14 @@ export class ServerConnection implements TransportEvents {
   }
 
   /** An rpcgen client keeps to its window, so its cancels and credits are not held up by a pause. */
-  #regulate(): void {
-    const isOverWindow = !this.unanswered.isOpen && !this.hasControl;
+  #updatePause(): void {
+    const isOverWindow = !this.unanswered.isOpen && !this.transport.hasControl;
     const isUnread = this.transport.backlog > WINDOW_BYTES;
     const isOverShare = this.isOpen && this.#isOverShare();
-    this.transport.setPaused(isOverWindow || isUnread || isOverShare || this.isHeld);
+    this.transport.setPaused(isOverWindow || isUnread || isOverShare || this.isGated);
     if (!isOverShare || this.#isCheckDue) return;
     this.#isCheckDue = true;
-    startIdleTimer(() => ((this.#isCheckDue = false), this.#regulate()), SHARE_CHECK_MS);
+    startIdleTimer(() => ((this.#isCheckDue = false), this.#updatePause()), SHARE_CHECK_MS);
   }
 
   /** A refusal would lose a tell or break a stream, so their sender is slowed down instead. */

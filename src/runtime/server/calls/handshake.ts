@@ -5,12 +5,8 @@ import type { Reader } from "../../../codec/reader.js";
 import { writeBytes } from "../../../codec/writer-pool.js";
 import { notExecuted, type Failure } from "../../base/errors.js";
 import { CONTROL, ROUTING, writeCapabilities, type Capabilities } from "../../wire/capabilities.js";
-import {
-  MAX_CREDENTIAL_BYTES,
-  writeHandshakeResponse,
-  type Match,
-  type ReceivedRequest,
-} from "../../wire/handshake.js";
+import { MAX_CREDENTIAL_BYTES, writeHandshakeResponse } from "../../wire/handshake.js";
+import type { Match, ReceivedRequest } from "../../wire/handshake.js";
 import { NO_METADATA } from "../../wire/metadata.js";
 import { WINDOW_BYTES, WINDOW_CALLS } from "../../wire/window.js";
 import type { Binding } from "./binding.js";

@@ -85,7 +85,7 @@ export class Lane implements Linked<Lane> {
 
   #count({ route, session }: ServerCall, change: number): void {
     this.#budgets.queuedCalls += change;
-    if (route.mustWait) return;
+    if (route.skipsQueueLimits) return;
     this.#queuedAsks += change;
     session.account.queuedAsks += change;
     if (this.#blockers === 0) this.#budgets.places += change;

@@ -17,8 +17,8 @@ export interface Route {
   readonly isOneWay: boolean;
   /** Either version is one-way, so the caller does not wait for the handler. */
   readonly isTell: boolean;
-  /** Nobody would hear of a refusal and try again, so only the queue's bytes limit it. */
-  readonly mustWait: boolean;
+  /** Exempt from `maxQueuedCalls` and `maxQueueWaitMs`, because nobody would retry it. */
+  readonly skipsQueueLimits: boolean;
   readonly hasStream: boolean;
   /** Set where calls cannot run. */
   readonly refusal: Failure | undefined;
@@ -37,7 +37,7 @@ export function routeTo(method: Method, invoke: Invoke, refusal?: Failure): Rout
     readItem: method.upload?.read,
     isOneWay: isTell,
     isTell,
-    mustWait: isTell,
+    skipsQueueLimits: isTell,
     hasStream: method.kind === "stream" || method.upload !== undefined,
     refusal,
   };

@@ -40,11 +40,11 @@ export interface Session extends SessionParts {
   readonly peer: Peer;
   readonly capabilities: Capabilities;
   /** Its connection, and its calls whose handlers have not ended. */
-  users: number;
+  refCount: number;
 }
 
 export function releaseSession(session: Session): void {
-  if (--session.users === 0) session.onEnd();
+  if (--session.refCount === 0) session.onEnd();
 }
 
 /** The ways to answer a call. Each finishes it, and none answers a call that is finished. */

@@ -105,7 +105,7 @@ export class CallStreams implements ItemDecoding {
   #has(flag: number): boolean {
     const { route, flags } = this.#call.envelope;
     // Once acknowledged, a tell has no serial for items.
-    return this.#connection.hasControl && !route.isTell && (flags & flag) !== 0;
+    return this.#connection.transport.hasControl && !route.isTell && (flags & flag) !== 0;
   }
 
   #askForItems(): void {
