@@ -73,7 +73,7 @@ export class Reader extends HeapMeter {
   finish(): void {
     const left = this.end - this.position;
     if (left !== 0) this.fail(`${left} ${left === 1 ? "byte is" : "bytes are"} left over`);
-    this.allocate(0);
+    this.expect(0);
   }
 
   /**

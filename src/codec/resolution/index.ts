@@ -52,7 +52,7 @@ export function readTranscoded<T>(
     const start = transcript.finish();
     const transcoded = new Reader();
     transcoded.limits = reader.limits;
-    transcoded.open(output.buffer, start, output.position).allow(reader.allowance);
+    transcoded.open(output.buffer, start, output.position).budget = reader.budget;
     // What the rewriting read is garbage by now.
     transcoded.decodedBytes = before;
     const value = read(transcoded);

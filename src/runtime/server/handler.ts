@@ -50,7 +50,7 @@ export class Handler {
         if (verdict !== undefined) return verdict;
       }
       reader.open(bytes, start + envelope.size, start + size, isOneFrame(bytes, size));
-      reader.allow(account.heapRoom);
+      reader.budget = account;
       // Bytes that are left over are ignored, as by Java and avsc.
       const args = call.route.readRequest(reader);
       call.holdHeap(reader.decodedBytes);

@@ -51,7 +51,7 @@ export class CallStreams implements ItemDecoding {
   /** A handler is taken to hold one item at a time, so each takes the last one's place in the budget. */
   read(reader: Reader): unknown {
     const call = this.#call;
-    reader.allow(call.session.account.heapRoom + this.#lastItemBytes);
+    reader.budget = { heapRoom: call.session.account.heapRoom + this.#lastItemBytes };
     const item = call.route.readItem!(reader);
     if (!call.isFinished) call.holdHeap(reader.decodedBytes - this.#lastItemBytes);
     this.#lastItemBytes = reader.decodedBytes;
