@@ -3,7 +3,11 @@ import { context, metrics, propagation, ROOT_CONTEXT, trace } from "@opentelemet
 import { SpanKind, SpanStatusCode } from "@opentelemetry/api";
 import type { Attributes, Context, Histogram, MeterProvider, Span } from "@opentelemetry/api";
 import { parseAddress } from "../transports/address.js";
-import type { IncomingCall, Interceptor, OutgoingCall } from "../service/interceptors/interceptor.js";
+import type {
+  IncomingCall,
+  Interceptor,
+  OutgoingCall,
+} from "../service/interceptors/interceptor.js";
 import { type Code, isDeliberate, RpcError, textOf } from "../runtime/base/errors.js";
 import { isSource, type Source } from "../runtime/streams/pump.js";
 

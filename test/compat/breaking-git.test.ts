@@ -2,7 +2,16 @@ import { chmodSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import { breaking, BROKEN, CLI, git, messagesOf, NO_DEFAULT, OLD, repository } from "../breaking/projects.js";
+import {
+  breaking,
+  BROKEN,
+  CLI,
+  git,
+  messagesOf,
+  NO_DEFAULT,
+  OLD,
+  repository,
+} from "../breaking/projects.js";
 import { writeFiles } from "../breaking/support.js";
 
 const urlOf = (path) => pathToFileURL(path).href;

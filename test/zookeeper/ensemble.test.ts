@@ -142,7 +142,9 @@ test("a beat that a follower never reported does not stretch the term of a leade
   const timeoutMs = 9000;
   const { leader, followers } = await ensemble.roles();
   const [ledger, way] = [new Ledger(), await tap(followers[0])];
-  const script = fileURLToPath(new URL("../addons/coordinator/contender-process.ts", import.meta.url));
+  const script = fileURLToPath(
+    new URL("../addons/coordinator/contender-process.ts", import.meta.url),
+  );
   const options = { execArgv: ["--import", "tsx"], serialization: "advanced" } as const;
   const child = fork(script, [way.hosts, ledger.name, `${timeoutMs}`], options);
   onTestFinished(() => void child.kill("SIGKILL"));

@@ -21,7 +21,9 @@ afterAll(() => zooKeeper?.remove());
 async function cluster(size: number) {
   const name = randomUUID();
   const events = [];
-  const script = fileURLToPath(new URL("../addons/coordinator/contender-process.ts", import.meta.url));
+  const script = fileURLToPath(
+    new URL("../addons/coordinator/contender-process.ts", import.meta.url),
+  );
   const options = { execArgv: ["--import", "tsx"], serialization: "advanced" } as const;
   const children = Array.from({ length: size }, () =>
     fork(script, [zooKeeper.hosts, name, `${SESSION_MS}`], options),
