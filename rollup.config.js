@@ -10,9 +10,13 @@ const entries = Object.values(exports).filter((entry) => entry.default?.startsWi
 rmSync(OUT, { recursive: true, force: true });
 
 export default {
-  input: Object.fromEntries(
-    entries.map((entry) => [basename(entry.default, ".js"), entry.types.replace(/d\.ts$/, "js")]),
-  ),
+  input: {
+    ...Object.fromEntries(
+      entries.map((entry) => [basename(entry.default, ".js"), entry.types.replace(/d\.ts$/, "js")]),
+    ),
+    // No export. It puts the client in files of its own, so that a page's bundler drops the server.
+    "web-client": "./dist/service/web-client.js",
+  },
   external: /^(node:|@opentelemetry\/)/,
   output: { dir: OUT, minifyInternalExports: false, hoistTransitiveImports: false },
 };

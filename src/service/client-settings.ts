@@ -1,6 +1,7 @@
 /** What every caller is set up with. A service, which also serves, has more. */
 import { defaultLimits, type Limits } from "../codec/limits.js";
 import type { ErrorSource, Report } from "../runtime/base/report.js";
+import type { Timeouts } from "../runtime/transport/watchdog.js";
 import { bindInterceptor, type Interceptor } from "./interceptors/interceptor.js";
 import { logError, reportingTo } from "./log.js";
 
@@ -30,4 +31,18 @@ export const clientDefaults: ClientSettings = {
 export function withHooks<T extends ClientSettings>(settings: T): T & { readonly report: Report } {
   const interceptors = settings.interceptors.map(bindInterceptor);
   return { ...settings, interceptors, report: reportingTo(settings.onError) };
+}
+
+export const timeoutDefaults: Timeouts = {
+  handshakeTimeoutMs: 10_000,
+  idleTimeoutMs: 300_000,
+  keepAliveMs: 15_000,
+  stallTimeoutMs: 30_000,
+};
+
+/** Elsewhere 0 often means "off". Here it would close every connection, or run no call. */
+export function checkAboveZero(options: object): void {
+  const names = [...Object.keys(timeoutDefaults), "maxConcurrentCalls", "maxQueueWaitMs"];
+  const zero = names.find((name) => Reflect.get(options, name) === 0);
+  if (zero !== undefined) throw new TypeError(`${zero} must be above 0; Infinity sets no limit`);
 }

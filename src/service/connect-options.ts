@@ -2,7 +2,7 @@ import type { ConnectionOptions } from "node:tls";
 import type { Lookup } from "../features/balancer/directory.js";
 import { checkToken } from "../features/fencing/fencing.js";
 import type { Metadata } from "../runtime/wire/metadata.js";
-import type { Address } from "../transports/address.js";
+import { isWebScheme, type Address } from "../transports/address.js";
 import { checkHeaders, type HeadersOption } from "../transports/http/headers.js";
 import { checkMetadata } from "./call-options.js";
 import { checkAmount, checkNames, type Optional } from "./options.js";
@@ -17,9 +17,9 @@ type BalancerOptions = Optional<{
 export interface ConnectOptions extends BalancerOptions {
   /** For the server's `authenticate` hook. */
   readonly credentials?: Metadata | undefined;
-  /** As for `tls.connect`, with `avros://` and `https://`. */
+  /** As for `tls.connect`, with `avros://`, `https://` and `wss://`. */
   readonly tls?: ConnectionOptions | undefined;
-  /** For each request, with `http(s)://`. */
+  /** For each request, with `http(s)://` and `ws(s)://`. */
   readonly headers?: HeadersOption | undefined;
   /** For a `FencedRpcEndpoint`. */
   readonly fencingToken?: bigint | undefined;
@@ -34,11 +34,13 @@ export type CheckedOptions = ConnectOptions & { readonly headers?: Metadata | un
 
 /** An option that the address would ignore is a mistake, and with `tls` a dangerous one. */
 export function checkScheme({ scheme, text }: Address, options: ConnectOptions): void {
-  if (options.tls !== undefined && scheme !== "avros" && scheme !== "https") {
-    throw new TypeError(`tls needs an avros:// or https:// address, not ${text}`);
+  if (options.tls !== undefined && !["avros", "https", "wss"].includes(scheme)) {
+    throw new TypeError(`tls needs an avros://, https:// or wss:// address, not ${text}`);
   }
-  if (options.headers !== undefined && !scheme.startsWith("http")) {
-    throw new TypeError(`headers need an http(s):// address, not ${text}; use credentials`);
+  if (options.headers !== undefined && !isWebScheme(scheme)) {
+    throw new TypeError(
+      `headers need an http(s):// or ws(s):// address, not ${text}; use credentials`,
+    );
   }
 }
 

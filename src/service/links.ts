@@ -1,25 +1,6 @@
 import { Link } from "../runtime/client/link.js";
 import type { Destination, LinkHost, LinkSettings } from "../runtime/client/link.js";
 
-const objectIds = new WeakMap<object, number>();
-let lastObjectId = 0;
-
-export function identityOf(object: object): number {
-  if (!objectIds.has(object)) objectIds.set(object, ++lastObjectId);
-  return objectIds.get(object)!;
-}
-
-/** The same text for equal data, in any order of keys. Other objects count by identity. */
-export function keyOf(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(value);
-  if (value !== Object(value)) return String(value);
-  if (Array.isArray(value)) return `[${value.map(keyOf).join()}]`;
-  if (value instanceof Uint8Array) return `<${Buffer.from(value).toString("base64")}>`;
-  if (Object.getPrototypeOf(value) !== Object.prototype) return `#${identityOf(value as object)}`;
-  const entries = Object.entries(value as object).filter(([, member]) => member !== undefined);
-  return `{${entries.map(keyOf).sort().join()}}`;
-}
-
 /** A service's links. Stubs that are made alike share one, so `connect` may be called freely. */
 export class Links implements LinkHost {
   readonly settings: LinkSettings;

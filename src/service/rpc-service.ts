@@ -1,78 +1,79 @@
+import type { Duplex } from "node:stream";
 import type { Protocol } from "../codec/protocol.js";
 import type { RpcGateway } from "../codec/stub.js";
 import type { Servers } from "../features/balancer/destination.js";
-import { nextTurn, performance } from "../runtime/base/platform.js";
-import { waitUntil } from "../runtime/base/waiting.js";
+import { nextTurn } from "../runtime/base/platform.js";
 import { PING_METHOD } from "../runtime/wire/envelope.js";
 import { parseAddress } from "../transports/address.js";
 import { sendStatus } from "../transports/http/exchange-pipe.js";
-import { httpHandlerOf, type HttpHandler } from "../transports/http/handler.js";
+import { fetchHandlerOf, type FetchHandler } from "../transports/http/fetch-exchange.js";
+import { serveExchange } from "../transports/http/handler.js";
+import { NodeExchange, type HttpHandler } from "../transports/http/node-exchange.js";
+import { isPipeLike, wrapMessagePipe } from "../transports/pipes/open-pipe.js";
+import type { OpenPipe, PipeOptions } from "../transports/pipes/types.js";
 import { Ports, type Listening, type ListenOptions } from "../transports/tcp/ports.js";
+import { wrapDuplex } from "../transports/tcp/socket-pipe.js";
 import { ADD_ON_HOST } from "./add-ons.js";
 import type { AddOnHost, EndpointExtension, RunningEndpoint } from "./add-ons.js";
 import { stubChannelOf } from "./call-options.js";
+import { endOfGrace, type CloseOptions } from "./close-options.js";
 import type { ConnectOptions } from "./connect-options.js";
 import { Dialer } from "./dialer.js";
-import { defaultId, type EndpointConfig } from "./endpoints/config.js";
-import { Deployment } from "./endpoints/deployment.js";
+import { defaultId } from "./endpoints/config.js";
 import { DEPLOY, RpcEndpoint } from "./endpoints/rpc-endpoint.js";
-import { interceptedChannel } from "./interceptors/client.js";
-import { checkAmount, checkNames, type Optional } from "./options.js";
-import { ServiceServer } from "./server.js";
-import { serviceSettings, type ServiceSettings, type Settings } from "./settings.js";
+import { ServiceEngine } from "./engine.js";
+import { heapBudget } from "./heap.js";
+import { checkNames, type Optional } from "./options.js";
+import { serviceSettings, type Settings } from "./settings.js";
 import type { Stats } from "./stats.js";
-import { Timers, type ScheduledTask } from "./timers.js";
+import type { ScheduledTask } from "./timers.js";
 
 export type RpcServiceOptions = Optional<Settings>;
-
-export interface CloseOptions {
-  /** How long calls have to finish before they are aborted. */
-  readonly graceMs?: number | undefined;
-}
-
-export const DEFAULT_GRACE_MS = 5000;
 
 /** Serves endpoints, and makes stubs for those of other services. */
 export class RpcService {
   /** A `(request, response)` function for `node:http` and Express. */
   readonly httpHandler: HttpHandler;
+  /** A `(Request) => Promise<Response>` function for Next.js, Hono, Bun, Deno and edge hosts. */
+  readonly fetchHandler: FetchHandler;
   /** @internal */
   readonly [ADD_ON_HOST]: AddOnHost;
-  readonly #settings: ServiceSettings;
-  readonly #server: ServiceServer;
+  readonly #engine: ServiceEngine;
   readonly #ports: Ports;
   readonly #dialer: Dialer;
-  readonly #timers = new Timers();
-  /** By what `stop` takes, in the order of their start. */
-  readonly #deployments = new Map<object, Deployment>();
   #closing: Promise<void> | undefined = undefined;
 
   constructor(options: RpcServiceOptions = {}) {
-    const settings = (this.#settings = serviceSettings(options));
-    const server = (this.#server = new ServiceServer(settings));
-    const { counters, accept, core } = server;
-    this.#ports = new Ports({ ...settings, counters, accept });
-    this.#dialer = new Dialer(settings, accept);
-    this.httpHandler = httpHandlerOf({
-      limits: settings,
-      allowedOrigins: settings.allowedOrigins,
-      traffic: counters,
-      hasEndpoint: (id) => server.registry.has(id),
-      accept,
-    });
+    const settings = serviceSettings(options, heapBudget());
+    const engine = (this.#engine = new ServiceEngine(settings, {
+      wrapPipe: (given, traffic) => wrapMessagePipe(given, traffic) ?? wrapDuplex(given, traffic),
+      countSockets: () => this.#ports.sockets.size,
+    }));
+    const { server, serving } = engine;
+    const { counters, accept } = server;
+    this.#ports = new Ports({ ...settings, counters, accept, isFull: () => engine.isFull });
+    this.#dialer = new Dialer(engine);
+    this.httpHandler = (request, response) => {
+      if (!response.destroyed) serveExchange(new NodeExchange(request, response), serving);
+    };
+    this.fetchHandler = fetchHandlerOf(serving);
     this[ADD_ON_HOST] = {
       settings,
       isClosing: () => server.isDraining,
       createScheduler: () => server.createScheduler(),
-      startNext: core.queue.startNext,
+      startNext: server.core.queue.startNext,
       start: (endpoint, extension) => this.#start(endpoint, extension),
     };
   }
 
   /** Answers any request with 200, or with 503 once the service has begun to close. */
-  readonly healthHandler: HttpHandler = (_request, response) => {
-    if (this.#server.isDraining) sendStatus(response, 503, "closing");
-    else sendStatus(response, 200, "ok");
+  readonly healthHandler: HttpHandler = (request, response) => {
+    const { isDraining } = this.#engine.server;
+    sendStatus(
+      new NodeExchange(request, response),
+      isDraining ? 503 : 200,
+      isDraining ? "closing" : "ok",
+    );
   };
 
   /** Serves at once. The result has the endpoint's address, and `stop` takes it. */
@@ -81,17 +82,10 @@ export class RpcService {
     handlers: NoInfer<Handlers>,
     options: { readonly id?: string | undefined } = {},
   ): RpcGateway {
-    checkNames(options, ["id"], "serve");
     // It would be served without its hooks, its mailbox and its fencing.
     if (handlers instanceof RpcEndpoint)
       throw new TypeError("an RpcEndpoint needs start(), not serve()");
-    const { id = defaultId(protocol) } = options;
-    const endpoint: RpcGateway = {
-      getAddress: () => deployment.getAddress(),
-      getHostname: () => deployment.getHostname(),
-    };
-    const deployment = this.#deploy(endpoint, { protocol, handlers: handlers as object, id });
-    return endpoint;
+    return this.#engine.serve(protocol, handlers as object, options);
   }
 
   /** Resolves once `onStart` has run and calls are served. */
@@ -105,33 +99,37 @@ export class RpcService {
 
   /** Drains the endpoint's calls, aborts the rest, and runs `onStop`. It may be called again. */
   async stop(endpoint: RpcGateway, options: CloseOptions = {}): Promise<void> {
-    const deployment = this.#deployments.get(endpoint);
-    const end = endOfGrace(options);
-    try {
-      await deployment?.stop(end);
-    } finally {
-      if (this.#deployments.get(endpoint) === deployment) this.#deployments.delete(endpoint);
-    }
+    await this.#engine.stop(endpoint, options);
   }
 
   /** It may be called for several ports. Endpoints give the first as their address. */
   async listen(options: ListenOptions = {}): Promise<Listening> {
-    this.#checkOpen();
-    checkNames(options, ["host", "port", "advertise", "tls"], "listen");
+    this.#engine.checkOpen();
+    checkNames(options, ["host", "port", "path", "advertise", "tls"], "listen");
     const listening = await this.#ports.listen(options);
-    this.#dialer.ownAddresses.push(parseAddress(listening.address));
+    this.#engine.local.ownAddresses.push(parseAddress(listening.address));
     return listening;
   }
 
-  /** A stub, which dials on first use, and again whenever it must. Several servers take turns. */
+  /** Serves the callers at the other end of a pipe that is already open. */
+  accept(pipe: OpenPipe | Duplex, options: PipeOptions = {}): void {
+    this.#engine.accept(pipe, options);
+  }
+
+  /** A stub over a pipe that is already open. That is one connection, which is not dialled again. */
   connect<Client>(
     protocol: Protocol<Client>,
-    servers: Servers,
-    options: ConnectOptions = {},
-  ): Client {
+    pipe: OpenPipe | Duplex,
+    options?: PipeOptions & Pick<ConnectOptions, "credentials" | "fencingToken">,
+  ): Client;
+  /** A stub, which dials on first use, and again whenever it must. Several servers take turns. */
+  connect<Client>(protocol: Protocol<Client>, servers: Servers, options?: ConnectOptions): Client;
+  connect<Client>(protocol: Protocol<Client>, to: Servers | object, options: object = {}): Client {
     defaultId(protocol);
-    const link = this.#dialer.linkTo(protocol, servers, options);
-    return protocol.createStub(interceptedChannel(link, this.#settings.interceptors));
+    const link = isPipeLike(to)
+      ? this.#engine.connectOver(protocol, to, options)
+      : this.#dialer.linkTo(protocol, to as Servers, options);
+    return this.#engine.stubOf(protocol, link);
   }
 
   /** Resolves once all of the stub's calls have been sent, so that a tell has room. */
@@ -146,7 +144,7 @@ export class RpcService {
 
   /** Runs a task in a later turn of the event loop, outside any mailbox. */
   async execute<T>(task: () => T): Promise<Awaited<T>> {
-    this.#checkOpen();
+    this.#engine.checkOpen();
     await new Promise<void>(nextTurn);
     return await task();
   }
@@ -155,14 +153,14 @@ export class RpcService {
   scheduleRunnable(task: () => unknown, delayMs: number): ScheduledTask {
     const run = (): void => {
       new Promise((resolve) => resolve(task())).catch((error: unknown) =>
-        this.#settings.report(error, {}),
+        this.#engine.settings.report(error, {}),
       );
     };
-    return this.#timers.schedule(run, delayMs);
+    return this.#engine.timers.schedule(run, delayMs);
   }
 
   stats(): Stats {
-    return this.#server.stats(this.#ports.sockets.size);
+    return this.#engine.server.stats(this.#engine.connectionCount);
   }
 
   /** Drains, then aborts: first the calls that it serves, then those that it made. */
@@ -174,66 +172,26 @@ export class RpcService {
     return this.close();
   }
 
-  #checkOpen(): void {
-    if (this.#server.isDraining) throw new Error("the service is closed");
-  }
-
-  #deploy(endpoint: object, config: EndpointConfig, extension: EndpointExtension = {}): Deployment {
-    this.#checkOpen();
-    const host = { server: this.#server, dialer: this.#dialer, settings: this.#settings };
-    const deployment = new Deployment(host, config, extension);
-    this.#deployments.set(endpoint, deployment);
-    return deployment;
-  }
-
   #start(endpoint: RpcEndpoint<Protocol>, extension: EndpointExtension): RunningEndpoint {
-    const deployment = endpoint[DEPLOY]((config) => this.#deploy(endpoint, config, extension));
+    const deployment = endpoint[DEPLOY]((config) =>
+      this.#engine.deploy(endpoint, config, extension),
+    );
     const started = deployment
       .start(() => endpoint.onStart())
       .catch((error: unknown) => {
-        this.#deployments.delete(endpoint);
+        this.#engine.forget(endpoint);
         throw error;
       });
     const { binding } = deployment;
     return {
       started,
       isStopping: () => binding.state === "stopping",
-      abortCalls: () => this.#server.core.queue.abortCalls(binding),
+      abortCalls: () => this.#engine.server.core.queue.abortCalls(binding),
     };
   }
 
-  async #close(end: number): Promise<void> {
-    this.#timers.stop();
+  #close(end: number): Promise<void> {
     this.#ports.stopAccepting();
-    this.#server.beginDrain();
-    const errors = this.#deployments.size > 0 ? await this.#stopAll(end) : [];
-    const { remote, local } = this.#dialer;
-    await Promise.all([
-      remote.close(end),
-      local.close(end),
-      this.#server.core.listener.disconnect(end),
-    ]);
-    this.#ports.destroySockets();
-    if (errors.length > 0) throw errors.length === 1 ? errors[0] : new AggregateError(errors);
+    return this.#engine.close(end).finally(() => this.#ports.destroySockets());
   }
-
-  /** All drain before any stops, as they may call each other. The last to start stops first. */
-  async #stopAll(end: number): Promise<unknown[]> {
-    const deployments = [...this.#deployments.values()].reverse();
-    const errors: unknown[] = [];
-    for (const { timers } of deployments) timers.stop();
-    await waitUntil(end, this.#dialer.deliverLocal());
-    await waitUntil(end, Promise.all(deployments.map(({ binding }) => binding.whenIdle())));
-    for (const deployment of deployments)
-      await deployment.stop(end).catch((error) => errors.push(error));
-    this.#deployments.clear();
-    return errors;
-  }
-}
-
-function endOfGrace(options: CloseOptions): number {
-  checkNames(options, ["graceMs"], "closing");
-  const { graceMs = DEFAULT_GRACE_MS } = options;
-  checkAmount(graceMs, "graceMs");
-  return performance.now() + graceMs;
 }

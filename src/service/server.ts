@@ -5,13 +5,15 @@ import { Authenticator } from "../features/authentication/authenticator.js";
 import { CallerProtocols, type CallerProtocol } from "../features/evolution/caller-protocols.js";
 import { FairScheduler } from "../features/fair-queue/fair-scheduler.js";
 import { fencingGuard } from "../features/fencing/fencing.js";
+import { plainItemEncoder } from "../features/plain-streams/server.js";
 import { codecFailure, notExecuted, toError, type Failure } from "../runtime/base/errors.js";
 import { Binding } from "../runtime/server/calls/binding.js";
+import type { ServerCall } from "../runtime/server/calls/call.js";
 import type { ServerConnection } from "../runtime/server/calls/connection.js";
 import { RoundRobin } from "../runtime/server/calls/event-loop.js";
 import type { Hello, Router } from "../runtime/server/calls/handshake.js";
 import type { Scheduler } from "../runtime/server/calls/lane.js";
-import type { SessionParts } from "../runtime/server/calls/session.js";
+import type { ItemEncoder, SessionParts } from "../runtime/server/calls/session.js";
 import { CLOSING } from "../runtime/server/listener.js";
 import { createServer, type Server } from "../runtime/server/server.js";
 import { readCallHeader } from "../runtime/wire/envelope.js";
@@ -114,7 +116,9 @@ export class ServiceServer {
       return { ...failure, message: `cannot read the caller's protocol: ${failure.message}` };
     }
     const { registry } = this;
-    const id = hello.capabilities.endpoint ?? (connection.info as Arrival).endpoint;
+    const { segment } = connection.info as Arrival;
+    const id =
+      hello.capabilities.endpoint ?? (segment && registry.has(segment) ? segment : undefined);
     const candidates =
       (id ?? protocol) ? [] : registry.forUnknown(toHex(hello.serverHash), peekMethod(hello));
     const binding =
@@ -140,8 +144,19 @@ export class ServiceServer {
     const place = binding.join(hello, this.core.queue.budgets);
     protocol.countSession(1);
     const onEnd = (): void => (protocol.countSession(-1), place.onEnd());
-    return { ...place, binding, routes, guards, shared: protocol, onEnd };
+    return {
+      ...place,
+      binding,
+      routes,
+      guards,
+      shared: protocol,
+      plainItemEncoder: this.#plainItemEncoder,
+      onEnd,
+    };
   }
+
+  readonly #plainItemEncoder = (call: ServerCall): ItemEncoder =>
+    plainItemEncoder(call, this.#settings);
 
   #onRefused(hello: Hello, refusal: Failure): void {
     const { connection, capabilities } = hello;

@@ -36,7 +36,7 @@ export interface Stats extends Readonly<Counters> {
   readonly queueLength: number;
   /** Calls that have started and not ended, streams included. */
   readonly runningCalls: number;
-  /** Open TCP and TLS connections from callers. */
+  /** Open sockets and accepted pipes. HTTP requests do not count. */
   readonly connections: number;
   /** What counts against `maxBufferedBytes`. */
   readonly bufferedBytes: number;

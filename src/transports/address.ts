@@ -1,30 +1,57 @@
 export interface Address {
   /** As the user wrote it. */
   readonly text: string;
-  readonly scheme: "avro" | "avros" | "http" | "https" | "local";
-  /** Without the brackets of an IPv6 address. */
+  readonly scheme: keyof typeof DEFAULT_PORTS;
+  /** Without the brackets of an IPv6 address. For a Unix socket, its path. */
   readonly host: string;
   readonly port: number;
-  /** Over HTTP the path goes to the server as it is, and this is absent. */
+  /** Over HTTP and WebSocket the path goes to the server as it is, and this is absent. */
   readonly endpoint: string | undefined;
 }
 
-const DEFAULT_PORTS = { avro: 0, avros: 0, http: 80, https: 443, local: 0 };
+/** -1 where a scheme has no port. */
+const DEFAULT_PORTS = {
+  avro: 0,
+  avros: 0,
+  "avro+unix": -1,
+  http: 80,
+  https: 443,
+  ws: 80,
+  wss: 443,
+  local: -1,
+};
 
 export function parseAddress(text: string): Address {
+  // gRPC's form, which is easier to type but cannot name an endpoint.
+  const path = /^unix:(?:\/\/)?(.+)/s.exec(text)?.[1];
+  if (path !== undefined) return { ...parseAddress(formatUnixAddress(path)), text };
   const url = URL.canParse(text) ? new URL(text) : undefined;
   // Addresses end up in messages and logs.
   if (url?.password)
     throw new TypeError("an address takes no password: use credentials or headers");
   const scheme = url?.protocol.slice(0, -1) as Address["scheme"];
   const port = Number(url?.port || DEFAULT_PORTS[scheme]);
-  if (!url?.hostname || !Object.hasOwn(DEFAULT_PORTS, scheme) || (!port && scheme !== "local")) {
-    const forms = "avro://host:port[/endpoint], avros://host:port[/endpoint] or http(s)://…";
+  if (!url?.hostname || !Object.hasOwn(DEFAULT_PORTS, scheme) || port === 0) {
+    const forms = "avro(s)://host:port[/endpoint], http(s)://…, ws(s)://… or unix:/path";
     throw new TypeError(`${JSON.stringify(text)} is not an address: write ${forms}`);
   }
-  const path = scheme.startsWith("http") ? "" : url.pathname.replace(/^\/|\/$/g, "");
-  const host = withoutBrackets(url.hostname);
-  return { text, scheme, host, port, endpoint: path ? decodePath(path) : undefined };
+  const id = isWebScheme(scheme) ? "" : url.pathname.replace(/^\/|\/$/g, "");
+  const host = scheme === "avro+unix" ? decodePath(url.hostname) : withoutBrackets(url.hostname);
+  return { text, scheme, host, port: Math.max(port, 0), endpoint: id ? decodePath(id) : undefined };
+}
+
+/** Whether it begins with an HTTP request, which has headers and a path. */
+export function isWebScheme(scheme: Address["scheme"]): boolean {
+  return DEFAULT_PORTS[scheme] > 0;
+}
+
+/** The path takes the host's place, so that an endpoint's id can follow it. */
+export function formatUnixAddress(path: string): string {
+  return `avro+unix://${encodeURIComponent(path)}`;
+}
+
+export function lastSegment(url: string): string {
+  return decodePath(url.split("?")[0]!.split("/").findLast(Boolean) ?? "");
 }
 
 /** An IPv6 address has brackets in a URL, and none for a socket. */

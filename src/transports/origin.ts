@@ -17,8 +17,10 @@ export interface Origin {
 
 /** How a caller's pipe came to the server. */
 export interface Arrival extends Origin, AcceptInfo {
-  /** The endpoint for a caller that names none in its handshake. */
-  readonly endpoint?: string | undefined;
+  /** The last part of an HTTP request's path, which may be an endpoint's id. */
+  readonly segment?: string | undefined;
+  /** For a host that ties I/O to its request: runs a call's handler on that request's behalf. */
+  readonly runInRequest?: ((handle: () => unknown) => Promise<unknown>) | undefined;
 }
 
 export type Accept = (pipe: Pipe, arrival: Arrival) => void;

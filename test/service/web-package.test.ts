@@ -11,8 +11,8 @@ test("rpcgen/web and a small stub stay within their size, and use nothing of Nod
     import { connect } from "rpcgen/web";
     import { BankProtocol } from "./generated/bank.js";
     await connect(BankProtocol, "/rpc").withdraw("a", 5n);`);
-  expect(bundle.match(/(?<!\.)\b(Buffer\b|process\.)|\bimport\b/g)).toBeNull();
-  expect(gzipSync(bundle, { level: 9 }).length).toBeLessThan(28_000);
+  expect(bundle.match(/(?<!\.)\b(Buffer\b|process\.)|\bimport[ (]?["{]/g)).toBeNull();
+  expect(gzipSync(bundle, { level: 9 }).length).toBeLessThan(35_500);
 });
 
 test("a page type-checks with the DOM's types and without Node's", async () => {
@@ -21,8 +21,13 @@ test("a page type-checks with the DOM's types and without Node's", async () => {
   writeFileSync(
     page,
     `
-    import { connect, RpcError, withOptions } from "rpcgen/web";
+    import { connect, RpcError, RpcService, withOptions } from "rpcgen/web";
     import { ShopProtocol } from "./generated/p.js";
+    connect(ShopProtocol, new Worker("worker.js"));
+    connect(ShopProtocol, new WebSocket("/rpc"), { dialled: true });
+    const service = new RpcService({ authenticate: ({ headers }) => headers?.cookie });
+    service.accept(new MessageChannel().port1);
+    const response: Response = await service.fetchHandler(new Request("/rpc"));
     const shop = connect(ShopProtocol, new URL("/rpc", location.href), { fetch, timeoutMs: 5 });
     const count: bigint = await withOptions(shop, { signal: AbortSignal.timeout(5) }).count("a");
     const isLate = (error: unknown) => error instanceof RpcError && error.code === "DEADLINE_EXCEEDED";

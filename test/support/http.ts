@@ -2,7 +2,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { createServer as createSecureServer } from "node:https";
+import { getRequestListener } from "@hono/node-server";
 import { onTestFinished } from "vitest";
+import { WebSocketServer } from "ws";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { service } from "./services.js";
 
@@ -25,4 +27,19 @@ export async function httpLab(handlers, options: { server?: object; client?: obj
   const listening = await listenHttp(server.httpHandler);
   const client = service(options.client);
   return { ...listening, server, client, stub: client.connect(LabProtocol, listening.url) };
+}
+
+/** Serves WebSockets as the manual does. `onSocket` takes the place of `accept`. */
+export async function listenWebSocket(server, { tls = undefined, onSocket = undefined } = {}) {
+  const { http, url } = await listenHttp(server.httpHandler, { tls });
+  const sockets = new WebSocketServer({ server: http });
+  sockets.on("connection", onSocket ?? ((socket, request) => server.accept(socket, { request })));
+  onTestFinished(() => sockets.clients.forEach((socket) => socket.terminate()));
+  return { url: url.replace("http", "ws"), port: http.address().port };
+}
+
+/** Serves a `(Request) => Response` function with Hono's server for Node, and gives its port. */
+export async function listenFetch(handler) {
+  const listener = getRequestListener(handler, { overrideGlobalObjects: false });
+  return (await listenHttp(listener)).http.address().port;
 }

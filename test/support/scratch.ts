@@ -1,4 +1,5 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 const folders: string[] = [];
@@ -9,6 +10,11 @@ export function scratchFolder(parent: string, prefix: string): string {
   const folder = mkdtempSync(join(parent, prefix));
   folders.push(folder);
   return folder;
+}
+
+/** Not under the checkout, whose path may be too long for a socket. */
+export function socketPath(name = "rpc.sock"): string {
+  return join(scratchFolder(tmpdir(), "rpcgen-"), name);
 }
 
 export function removeScratchFolders(): void {

@@ -7,6 +7,8 @@ import { LabProtocol } from "../../generated/testing/lab.js";
 import { Rejected } from "../../idl/testing/lab.js";
 import { authority } from "../support/certificates.js";
 import { httpLab, listenHttp } from "../support/http.js";
+import { collect, fate } from "../support/observe.js";
+import { call, handshake, int32, long } from "../support/raw-peer.js";
 import { gate, service } from "../support/services.js";
 
 const echo = (text) => text;
@@ -125,12 +127,12 @@ describe("statuses", () => {
 
   test("a call that has run is never said not to have, when memory runs short", async () => {
     const download = (count) => Array.from({ length: count }, () => new Uint8Array(1000));
-    const { stub } = await httpLab({ download }, { server: { maxBufferedBytes: 10_000 } });
-    const first = stub.download(100)[Symbol.asyncIterator]().next();
-    await expect(first).rejects.toMatchObject({
-      outcome: "unknown",
-      message: expect.stringContaining("maxBufferedBytes"),
-    });
+    const { stub, url } = await httpLab({ download }, { server: { maxBufferedBytes: 10_000 } });
+    const message = Buffer.concat([handshake(LabProtocol.text), call("download", long(100))]);
+    const gathered = await post(url, Buffer.concat([int32(message.length), message, int32(0)]));
+    expect([gathered.status, gathered.headers.has("rpcgen-refused")]).toEqual([503, false]);
+    expect(await gathered.text()).toContain("maxBufferedBytes");
+    expect(await fate(collect(stub.download(100)))).toBe("UNAVAILABLE unknown");
   });
 });
 

@@ -11,7 +11,7 @@ const MIB = 2 ** 20;
 const echo = (text) => text;
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
-describe.each(TRANSPORTS)("over $name", ({ name, open, isDuplex }) => {
+describe.each(TRANSPORTS)("over $name", ({ open, isDuplex, canCut }) => {
   async function lab(handlers, options = {}) {
     const server = service(options);
     server.serve(LabProtocol, { echo, ...handlers });
@@ -105,26 +105,70 @@ describe.each(TRANSPORTS)("over $name", ({ name, open, isDuplex }) => {
     await closed;
   });
 
+  test("an endless stream waits for its reader, and ends when that leaves", async () => {
+    const ended = gate();
+    let made = 0;
+    function* download() {
+      try {
+        for (;;) yield (made++, new Uint8Array(64 * 1024));
+      } finally {
+        ended.open();
+      }
+    }
+    const items = (await lab({ download })).stub.download(0)[Symbol.asyncIterator]();
+    await items.next();
+    // Over HTTP the sockets' buffers fill first.
+    const bound = isDuplex ? 20 : 600;
+    expect(await plateau(() => made)).toBeLessThan(bound);
+    for (let count = 0; count < bound; count++) await items.next();
+    await items.return();
+    await ended.opened;
+  });
+
+  test("an item arrives before the next is made", async () => {
+    const seen = gate();
+    async function* download() {
+      yield Uint8Array.of(1);
+      await seen.opened;
+      yield Uint8Array.of(2);
+    }
+    const items = [];
+    for await (const [item] of (await lab({ download })).stub.download(0))
+      seen.open(void items.push(item));
+    expect(items).toEqual([1, 2]);
+  });
+
   if (isDuplex) {
-    test("an endless stream waits for its reader, and ends when that leaves", async () => {
-      const ended = gate();
-      let made = 0;
-      function* download() {
-        try {
-          for (;;) yield (made++, new Uint8Array(64 * 1024));
-        } finally {
-          ended.open();
+    test("each line is answered before the next is written", async () => {
+      const { stub } = await lab({ chat: echo });
+      let answered = gate();
+      async function* lines() {
+        for (const line of "abc") {
+          yield line;
+          await answered.opened;
+          answered = gate();
         }
       }
-      const items = (await lab({ download })).stub.download(0)[Symbol.asyncIterator]();
-      await items.next();
-      expect(await plateau(() => made)).toBeLessThan(20);
-      await items.return();
-      await ended.opened;
+      let heard = "";
+      for await (const line of stub.chat(lines())) answered.open(void (heard += line));
+      expect(heard).toBe("abc");
     });
   }
 
-  if (name !== "memory") {
+  if (canCut) {
+    test("a stream that is cut ends in an error, after its items", async () => {
+      async function* download() {
+        yield Uint8Array.of(1);
+        await never();
+      }
+      const { stub, cut, server } = await lab({ download });
+      const items = stub.download(0)[Symbol.asyncIterator]();
+      await items.next();
+      cut();
+      expect(await fate(items.next())).toBe("UNAVAILABLE unknown");
+      await expect.poll(() => server.stats().runningCalls).toBe(0);
+    });
+
     test("a cut leaves a plain call in doubt, repeats an idempotent one, and heals", async () => {
       const runs = [];
       const hangOnce = (key) => (runs.includes(key) ? key : (runs.push(key), never()));

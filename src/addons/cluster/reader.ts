@@ -1,6 +1,7 @@
 import cluster from "node:cluster";
+import type { CloseOptions } from "../../service/close-options.js";
 import { checkNames } from "../../service/options.js";
-import type { CloseOptions, RpcService } from "../../service/rpc-service.js";
+import type { RpcService } from "../../service/rpc-service.js";
 import type { Listening, ListenOptions } from "../../transports/tcp/ports.js";
 import { PORT_VARIABLE, type Message, type Port } from "./messages.js";
 
@@ -10,7 +11,7 @@ import { PORT_VARIABLE, type Message, type Port } from "./messages.js";
  */
 export async function listenAsReader(
   service: RpcService,
-  { advertise, tls, ...rest }: Omit<ListenOptions, "host" | "port"> = {},
+  { advertise, tls, ...rest }: Omit<ListenOptions, "host" | "port" | "path"> = {},
 ): Promise<Listening> {
   checkNames(rest, [], "listenAsReader");
   const port = process.env[PORT_VARIABLE];

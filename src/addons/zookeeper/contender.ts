@@ -1,7 +1,8 @@
 import type { Protocol } from "../../codec/protocol.js";
 import { ADD_ON_HOST, type RunningEndpoint } from "../../service/add-ons.js";
+import type { CloseOptions } from "../../service/close-options.js";
 import type { FencedRpcEndpoint } from "../../service/endpoints/rpc-endpoint.js";
-import type { CloseOptions, RpcService } from "../../service/rpc-service.js";
+import type { RpcService } from "../../service/rpc-service.js";
 import { writeListing, type Groups } from "./listings.js";
 import { Member, type MemberHost } from "./member.js";
 import type { Entry, Session } from "./store.js";

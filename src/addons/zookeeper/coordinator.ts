@@ -1,8 +1,9 @@
 import type { Protocol } from "../../codec/protocol.js";
 import type { RpcGateway } from "../../codec/stub.js";
+import type { CloseOptions } from "../../service/close-options.js";
 import type { FencedRpcEndpoint } from "../../service/endpoints/rpc-endpoint.js";
 import { checkAmount } from "../../service/options.js";
-import { RpcService, type CloseOptions } from "../../service/rpc-service.js";
+import { RpcService } from "../../service/rpc-service.js";
 import type { Resolver } from "../../transports/address.js";
 import { Contender } from "./contender.js";
 import { groupsOf, readListings, writeListing } from "./listings.js";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { performance } from "../../runtime/base/platform.js";
 import { Waiters, waitUntil } from "../../runtime/base/waiting.js";
-import type { CloseOptions } from "../../service/rpc-service.js";
+import type { CloseOptions } from "../../service/close-options.js";
 import { SessionLost, type Session, type Store } from "./store.js";
 
 /** After a failure, so that a contender that cannot start neither spins nor keeps others out. */

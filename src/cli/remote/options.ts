@@ -24,7 +24,7 @@ export function remoteOptions(yargs: Argv): Argv<RemoteArguments> {
     .positional("address", {
       type: "string",
       demandOption: true,
-      describe: "avro://host:port[/endpoint], avros://… or http(s)://…",
+      describe: "avro(s)://host:port[/endpoint], http(s)://…, ws(s)://… or unix:/path",
     })
     .options({
       timeout: {

@@ -6,6 +6,7 @@ import type { Stub } from "../../codec/stub.js";
 import type { ConnectOptions } from "../../service/connect-options.js";
 import { RpcError, RpcService, withOptions } from "../../service/index.js";
 import { textOf } from "../../runtime/base/errors.js";
+import { parseAddress } from "../../transports/address.js";
 import { printFailure } from "../report.js";
 import { UsageError } from "../usage.js";
 import { dynamicProtocol, RemoteError } from "./dynamic-protocol.js";
@@ -62,8 +63,9 @@ export class RemoteServer {
     try {
       await this.#rpc.ping(this.connect(PROBE, { onServerProtocol: (sent) => (text = sent) }));
     } catch (error) {
-      // A server that showed a protocol has endpoints, so it could not choose among them.
-      const isAmbiguous = text && error instanceof RpcError && error.code === "UNIMPLEMENTED";
+      // An HTTP status has the same code, but comes as a cause.
+      const isRefusal = error instanceof RpcError && error.code === "UNIMPLEMENTED" && !error.cause;
+      const isAmbiguous = isRefusal && parseAddress(this.#argv.address).endpoint === undefined;
       throw isAmbiguous ? new SeveralEndpoints(error.code, error.message) : error;
     }
     return text;

@@ -38,7 +38,7 @@ interface CacheEntry {
 export class RetryCache implements Guard {
   bytes = 0;
   /** Tells this cache from that of a restarted server, or of another process on the port. */
-  readonly #incarnation = randomId();
+  #incarnation: string | undefined = undefined;
   readonly #maxBytes: number;
   readonly #responder: Responder;
   /** The oldest first. */
@@ -53,7 +53,7 @@ export class RetryCache implements Guard {
 
   /** For the server's side of the handshake. */
   get capabilities(): Capabilities {
-    return { features: RETRY_CACHE, id: this.#incarnation };
+    return { features: RETRY_CACHE, id: (this.#incarnation ??= randomId()) };
   }
 
   admit(call: ServerCall, now: number): Failure | "taken" | undefined {

@@ -115,8 +115,8 @@ export class Directory {
   }
 }
 
-export function hasName({ scheme, host }: Address): boolean {
-  return scheme !== "local" && isIP(host) === 0;
+export function hasName({ port, host }: Address): boolean {
+  return port !== 0 && isIP(host) === 0;
 }
 
 function keyOf({ address, fencingToken, ips }: Place): string {

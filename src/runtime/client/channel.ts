@@ -91,5 +91,5 @@ function start(call: ClientCall, args: unknown[]): void {
 }
 
 function reportLostTell(this: ClientCall, error: unknown): void {
-  this.asyncContext!.runInAsyncScope(() => this.link.reportLostTell(this.method, error));
+  this.asyncContext!.runInAsyncScope(() => this.link.report(this.method, error));
 }

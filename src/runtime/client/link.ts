@@ -136,13 +136,13 @@ export class Link implements ConnectionOwner {
     await waitUntil(Infinity, closed);
   }
 
-  reportLostTell(method: Method, error: unknown): void {
+  report(method: Method, error: unknown): void {
     this.settings.report(error, { method: `${this.destination.protocol.name}.${method.name}` });
   }
 
   onRoom(): void {
     for (let call; (call = this.#waiting.first);) {
-      if (this.#current === undefined) this.#dial();
+      if (this.#current === undefined) this.dial();
       if (!this.#current?.hasRoom) return this.#current?.onWaiting?.();
       this.#takeWaiting(call);
       call.timeoutMs = call.expiry - performance.now();
@@ -189,7 +189,6 @@ export class Link implements ConnectionOwner {
     call.asyncContext ??= currentContext();
     this.#waiting.push(call);
     this.#waitingBytes += weightOf(call);
-    this.#host.activeLinks.add(this);
   }
 
   #takeWaiting(call: ClientCall): void {
@@ -198,7 +197,9 @@ export class Link implements ConnectionOwner {
     if (this.#waiting.size === 0) this.#onFlushed.wake();
   }
 
-  #dial(): void {
+  /** Opens a connection, unless it must back off first. The first call does this by itself. */
+  dial(): void {
+    this.#host.activeLinks.add(this);
     if (this.#redialTimer !== undefined) return;
     const delay = this.#redialAt - performance.now();
     if (delay > 0) return void (this.#redialTimer = startTimer(this.redial, delay));

@@ -1,7 +1,7 @@
 import type { Read } from "../../codec/codec.js";
 import type { Reader } from "../../codec/reader.js";
 import { codecFailure, toError } from "../base/errors.js";
-import { ItemReceiver, itemSender } from "../streams/flow.js";
+import { ItemReceiver, itemSender, type ItemDecoding } from "../streams/flow.js";
 import { Pacer } from "../streams/pacer.js";
 import { Pump, type Sink } from "../streams/pump.js";
 import type { Transport } from "../transport/transport.js";
@@ -37,11 +37,8 @@ export class ClientStreams {
   #receiverOf(call: ClientCall, read: Read): ItemReceiver {
     let receiver = this.#receivers.get(call);
     if (receiver === undefined) {
-      receiver = new ItemReceiver({ outbox: this.#outbox, serial: call.serial }, call.download!, {
-        limits: call.link.settings,
-        read,
-        badItem: (cause) => toError(codecFailure(cause, "INTERNAL", "executed")),
-      });
+      const route = { outbox: this.#outbox, serial: call.serial };
+      receiver = new ItemReceiver(route, call.download!, resultDecoding(call, read));
       this.#receivers.set(call, receiver);
     }
     return receiver;
@@ -55,6 +52,11 @@ export class ClientStreams {
     const end = (): void => sendControl(route.outbox, END, route.serial);
     startUpload(call, { item: itemSender(route, write, key), end }, credit, this.pacer);
   }
+}
+
+export function resultDecoding(call: ClientCall, read: Read): ItemDecoding {
+  const badItem = (cause: unknown): Error => toError(codecFailure(cause, "INTERNAL", "executed"));
+  return { limits: call.link.settings, read, badItem };
 }
 
 type UploadSink = Pick<Sink, "item" | "end">;

@@ -41,7 +41,7 @@ export class Listener implements ConnectionHost {
     const reader = new CallReader(connection, router, this.#queue, this.#responder);
     this.connections.add(connection);
     // An HTTP server has timeouts of its own.
-    const timeouts = info.isPersistent ? settings : undefined;
+    const timeouts = info.isPersistent ? (info.timeouts ?? settings) : undefined;
     transport.start(gate?.(reader, connection) ?? reader, connection, timeouts);
   }
 

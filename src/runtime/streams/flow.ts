@@ -12,7 +12,7 @@ import type { Sink } from "./pump.js";
 /** How far a writer may run ahead of its reader. */
 export const STREAM_WINDOW = 512 * 1024;
 /** An item costs this much credit beyond its bytes, which bounds the number of tiny ones. */
-const ITEM_OVERHEAD = 128;
+export const ITEM_OVERHEAD = 128;
 
 export interface ItemRoute {
   readonly outbox: Outbox;
@@ -47,6 +47,19 @@ export interface ItemDecoding {
 }
 
 const reader = new Reader();
+
+export function decodeItem(bytes: Uint8Array, decoding: ItemDecoding): unknown {
+  reader.limits = decoding.limits;
+  try {
+    const value = decoding.read(reader.open(bytes, 0, bytes.length, true));
+    reader.finish();
+    return value;
+  } catch (cause) {
+    throw decoding.badItem(cause);
+  } finally {
+    reader.close();
+  }
+}
 
 /** Feeds a queue with the items that arrive, and returns credit as they are read. */
 export class ItemReceiver {
@@ -101,16 +114,7 @@ export class ItemReceiver {
     if (this.#route !== undefined) this.#hold(-bytes.length - ITEM_OVERHEAD, -1);
     const due = this.#window - this.#unreadBytes;
     if (this.#window > 0 && due - this.#credit >= this.#window / 4) this.grant(due);
-    reader.limits = this.#decoding.limits;
-    try {
-      const value = this.#decoding.read(reader.open(bytes, 0, bytes.length, true));
-      reader.finish();
-      return value;
-    } catch (cause) {
-      throw this.#decoding.badItem(cause);
-    } finally {
-      reader.close();
-    }
+    return decodeItem(bytes, this.#decoding);
   }
 
   #hold(bytes: number, items: number): void {

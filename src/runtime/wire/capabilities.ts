@@ -5,6 +5,8 @@ import type { Metadata } from "./metadata.js";
 export const CONTROL = 1;
 /** A bit of `features`: the server sends calls only to the endpoint that the client means. */
 export const ROUTING = 4;
+/** A bit of a client's `features`: it cannot dial again, so it is not to be closed for being idle. */
+export const LASTING = 8;
 
 export interface Capabilities {
   readonly features: number;

@@ -110,7 +110,8 @@ export class LastEnvelope<T extends { readonly size: number }> {
   }
 
   /** @param reader Stands just after the envelope. */
-  keep({ input, position }: Reader, envelope: T): void {
+  keep(reader: Reader, envelope: T): void {
+    const { input, position } = reader;
     const { size } = envelope;
     if (size > MAX_KEPT_BYTES) return;
     for (let at = 0; at < size; at++) this.#bytes[at] = input[position - size + at]!;

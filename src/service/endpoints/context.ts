@@ -4,6 +4,7 @@ import { performance } from "../../runtime/base/platform.js";
 import type { ServerCall } from "../../runtime/server/calls/call.js";
 import type { Invoke } from "../../runtime/server/calls/routes.js";
 import { NO_METADATA, withoutReservedKeys, type Metadata } from "../../runtime/wire/metadata.js";
+import type { Arrival } from "../../transports/origin.js";
 
 /** Most handlers never ask for a signal, which alone would cost more than the rest of a call. */
 export class Context implements CallContext {
@@ -40,5 +41,9 @@ export class Context implements CallContext {
 export type Handle = (call: ServerCall, args: unknown[], context: CallContext) => unknown;
 
 export function withContext(handle: Handle): Invoke {
-  return (call, args) => handle(call, args, new Context(call));
+  return (call, args) => {
+    const { runInRequest } = call.session.connection.info as Arrival;
+    if (runInRequest === undefined) return handle(call, args, new Context(call));
+    return runInRequest(() => handle(call, args, new Context(call)));
+  };
 }

@@ -8,9 +8,9 @@ import type { Link } from "../../runtime/client/link.js";
 import { routeTo, type Route } from "../../runtime/server/calls/routes.js";
 import type { EndpointExtension } from "../add-ons.js";
 import { mergeOptions, type CallOptions, type StubChannel } from "../call-options.js";
-import type { Dialer } from "../dialer.js";
 import { interceptedChannel } from "../interceptors/client.js";
 import { intercepted } from "../interceptors/server.js";
+import type { LocalDialer } from "../local-dialer.js";
 import { isSelf } from "../local.js";
 import type { ServiceServer } from "../server.js";
 import type { ServiceSettings } from "../settings.js";
@@ -27,7 +27,7 @@ const SELF_CLOSE_MS = 1000;
 
 export interface DeploymentHost {
   readonly server: ServiceServer;
-  readonly dialer: Dialer;
+  readonly dialer: LocalDialer;
   readonly settings: ServiceSettings;
 }
 
@@ -36,7 +36,7 @@ export class Deployment {
   readonly binding: ServedBinding;
   readonly timers = new Timers();
   readonly #server: ServiceServer;
-  readonly #dialer: Dialer;
+  readonly #dialer: LocalDialer;
   readonly #settings: ServiceSettings;
   readonly #config: EndpointConfig;
   readonly #extension: EndpointExtension;
@@ -80,7 +80,7 @@ export class Deployment {
 
   /** On the service's first port. Until it listens, an address that only the service can call. */
   getAddress(): string {
-    const base = this.#dialer.ownAddresses[0]?.text ?? this.#dialer.localAddress;
+    const base = this.#dialer.ownAddresses[0]?.text ?? this.#dialer.address;
     return `${base}/${encodeURIComponent(this.binding.id)}`;
   }
 
@@ -166,7 +166,7 @@ export class Deployment {
     const { binding } = this;
     this.timers.stop();
     if (binding.state === "starting") await this.#starting!.catch(() => {});
-    await waitUntil(end, this.#dialer.deliverLocal());
+    await waitUntil(end, this.#dialer.deliver());
     if (binding.state === "stopped") return;
     binding.state = "stopping";
     // Its callers are sent away to look for it anew. Its own calls go on.

@@ -35,7 +35,7 @@ class InterceptedChannel extends LinkChannel {
         throw (refusal = error);
       }
     });
-    sent.catch(refusal ? ignore : (error) => this.link.reportLostTell(method, error));
+    sent.catch(refusal ? ignore : (error) => this.link.report(method, error));
     if (refusal) throw refusal;
   }
 

@@ -21,11 +21,17 @@ import {
 } from "../../runtime/client/handshake.js";
 import type { LinkSettings } from "../../runtime/client/link.js";
 import { concat } from "../../runtime/wire/bytes.js";
-import { PING_MESSAGE, PING_METHOD, writeCallEnvelope } from "../../runtime/wire/envelope.js";
+import {
+  PING_MESSAGE,
+  PING_METHOD,
+  STREAMS_RESULT,
+  writeCallEnvelope,
+} from "../../runtime/wire/envelope.js";
 import { MAX_HANDSHAKE_BYTES } from "../../runtime/wire/handshake.js";
 import { gatherUpload } from "../gather-upload.js";
-import { frameBody, maxBodyBytes, unframeBody } from "./framing.js";
+import { frameBody, maxBodyBytes, STREAM_CONTENT_TYPE, unframeBody } from "./framing.js";
 import { describeStatus, type HttpReply } from "./reply.js";
+import { readStreamedReply, type StreamReading } from "./streamed-reply.js";
 
 const MAX_EXCHANGES = 128;
 
@@ -72,6 +78,8 @@ export class HttpConnection implements Connection {
   #tell: ClientCall | undefined = undefined;
   /** The server's last answer showed that it does what the handshake needs of it. */
   #meetsNeeds = false;
+  /** Responses that are streaming. They may never end, so they hold no other call up. */
+  #streamCount = 0;
   #isRetired = false;
   readonly #monitor: Monitor | undefined;
 
@@ -84,12 +92,17 @@ export class HttpConnection implements Connection {
 
   get hasRoom(): boolean {
     if (this.#monitor?.isOpening) return false;
-    return this.#tell === undefined && this.#exchanges.size < MAX_EXCHANGES;
+    return this.#tell === undefined && this.#openCount < MAX_EXCHANGES;
+  }
+
+  get #openCount(): number {
+    return this.#exchanges.size - this.#streamCount;
   }
 
   send(call: ClientCall, args?: unknown[]): void {
     if (call.upload !== undefined) return gatherUpload(call);
     if (args !== undefined) call.encodePayload(args);
+    call.flags = call.download === undefined ? 0 : STREAMS_RESULT;
     this.#setup.beforeSend?.(call);
     const controller = new AbortController();
     call.beginAttempt(this);
@@ -193,7 +206,7 @@ export class HttpConnection implements Connection {
     let read!: (reader: Reader) => HandshakeReply;
     const write = (writer: Writer): unknown => (read = this.#setup.handshake.write(writer, shows));
     const body = frameBody(concat([writeBytes(defaultLimits, write, undefined), ...message]));
-    const { reader, isDirect } = await this.#post({ body, signal, maySend: true }, call);
+    const { reader, isDirect } = await this.#post({ body, signal, maySend: true }, call, read);
     const reply = read(reader);
     const { isAccepted, capabilities, mismatch } = reply;
     if (this.#monitor) this.#monitor.isDirect = isDirect && capabilities.features !== 0;
@@ -206,33 +219,56 @@ export class HttpConnection implements Connection {
   async #post(
     exchange: Exchange,
     call: ClientCall | undefined,
+    onHead: StreamReading["onHead"],
   ): Promise<{ reader: Reader; isDirect: boolean }> {
     const { address, settings } = this.#setup;
-    const maxBytes = maxBodyBytes(settings.maxMessageBytes + MAX_HANDSHAKE_BYTES);
-    const chunks: Uint8Array[] = [];
     let reply: HttpReply;
+    let body: Uint8Array;
+    let isStreamed: boolean;
     if (call) this.#monitor?.onRequest();
     try {
       reply = await this.#client.post(exchange);
-      let size = 0;
-      for await (const chunk of reply.chunks) {
-        this.#monitor?.onBytes();
-        if ((size += chunk.length) > maxBytes) throw tooLarge(settings);
-        chunks.push(chunk);
-      }
+      isStreamed =
+        !!call?.download && reply.status === 200 && reply.contentType === STREAM_CONTENT_TYPE;
+      body = isStreamed
+        ? await this.#readStream(reply, { call: call!, signal: exchange.signal, onHead })
+        : await this.#readWhole(reply);
     } catch (reason) {
       const failure = describeLoss(address, exchange.maySend, exchange.signal.reason ?? reason);
       throw toError(exchange.maySend ? { ...failure, outcome: "unknown" } : failure);
     }
     // A browser or a proxy may have posted the call twice, and a refusal speaks for one post only.
     if (!reply.isDirect && call && call.method !== PING_METHOD) call.markMayHaveRun();
-    this.#monitor?.onAnswer(this.#exchanges.size > (call ? 1 : 0));
-    const body = concat(chunks);
-    const message = reply.status === 200 && unframeBody(body);
+    this.#monitor?.onAnswer(this.#openCount > (call ? 1 : 0));
+    const message = isStreamed ? body : reply.status === 200 && unframeBody(body);
     if (!message) throw toError(describeStatus(address, reply, body));
     const reader = new Reader();
     reader.limits = settings;
     return { reader: reader.open(message, 0, message.length, true), isDirect: reply.isDirect };
+  }
+
+  async #readWhole(reply: HttpReply): Promise<Uint8Array> {
+    const { settings } = this.#setup;
+    const maxBytes = maxBodyBytes(settings.maxMessageBytes + MAX_HANDSHAKE_BYTES);
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    for await (const chunk of reply.chunks) {
+      this.#monitor?.onBytes();
+      if ((size += chunk.length) > maxBytes) throw tooLarge(settings);
+      chunks.push(chunk);
+    }
+    return concat(chunks);
+  }
+
+  async #readStream(reply: HttpReply, reading: StreamReading): Promise<Uint8Array> {
+    this.#streamCount++;
+    this.#owner.onReady(this);
+    this.#owner.onRoom();
+    try {
+      return await readStreamedReply(reply.chunks, reading);
+    } finally {
+      this.#streamCount--;
+    }
   }
 
   #retire(failure?: Failure): void {

@@ -3,6 +3,17 @@ import { int32At } from "../../runtime/wire/bytes.js";
 
 export const CONTENT_TYPE = "avro/binary";
 
+/** A streamed response is a series of frames, as over TCP. */
+export const STREAM_CONTENT_TYPE = "application/x-rpcgen-stream";
+/** The control frame that a streamed response begins with. Its body is the handshake's response. */
+export const STREAM_HEAD = -9;
+/** They keep nginx and compressing middleware from holding items back. */
+export const STREAM_HEADERS = [
+  ["content-type", STREAM_CONTENT_TYPE],
+  ["cache-control", "no-store, no-transform"],
+  ["x-accel-buffering", "no"],
+] as const;
+
 /** The `Connection` header of a Node client. It is hop-by-hop, so a proxy replaces it. */
 export const DIRECT_CONNECTION = "keep-alive, rpcgen";
 /** On the answer to a request that lacked `DIRECT_CONNECTION`. */

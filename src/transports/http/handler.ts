@@ -1,73 +1,80 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Limits } from "../../codec/limits.js";
-import { decodePath } from "../address.js";
-import { originOf, type Accept, type Traffic } from "../origin.js";
+import { lastSegment } from "../address.js";
+import type { Accept, Arrival, Origin, Traffic } from "../origin.js";
 import { ExchangePipe, sendRefusal } from "./exchange-pipe.js";
 import { CONTENT_TYPE, DIRECT_CONNECTION, INDIRECT_HEADER, isAvroContent } from "./framing.js";
+import type { AllowedOrigins } from "./page-origin.js";
 
-export type HttpHandler = (request: IncomingMessage, response: ServerResponse) => void;
+/** One request and its response, on whichever HTTP server. */
+export interface HttpExchange {
+  readonly method: string;
+  readonly url: string;
+  readonly origin: Origin;
+  /** Bytes of the response that the client has not taken. */
+  readonly backlog: number;
+  readonly hasResponded: boolean;
+  readonly runInRequest?: Arrival["runInRequest"];
+  /** Before the response begins. */
+  addHeader(name: string, value: string): void;
+  /** Reads the request's body. Returns false if something else has consumed it. */
+  read(events: ExchangeEvents): boolean;
+  /** Sends a whole response. */
+  respond(status: number, body?: Uint8Array<ArrayBuffer> | string): void;
+  /** Sends part of a response with the status 200. */
+  write(bytes: Uint8Array): void;
+  end(): void;
+  /** Breaks the exchange off, so that it cannot be taken for a whole one. */
+  abort(): void;
+}
+
+export interface ExchangeEvents {
+  onChunk(chunk: Uint8Array): void;
+  onEnd(): void;
+  onProgress(): void;
+  /** The response is over, or the client has gone. */
+  onClose(): void;
+}
 
 export interface HttpServing {
   readonly limits: Limits;
-  readonly allowedOrigins: readonly string[];
+  readonly origins: AllowedOrigins;
   readonly traffic: Traffic;
-  readonly hasEndpoint: (id: string) => boolean;
   readonly accept: Accept;
 }
 
 /** Requests take the same queue and handlers as calls over TCP. */
-export function httpHandlerOf(serving: HttpServing): HttpHandler {
-  const { limits, traffic, hasEndpoint, accept } = serving;
-  const origins = serving.allowedOrigins.map(parseOrigin);
-  return (request, response) => {
-    if (allowOrigin(origins, request, response) && request.method === "OPTIONS") {
-      return answerPreflight(request, response);
-    }
-    if (request.headers.connection !== DIRECT_CONNECTION) response.setHeader(INDIRECT_HEADER, "1");
-    if (request.method !== "POST") {
-      return sendRefusal(response.setHeader("allow", "POST"), 405, "Avro calls use POST");
-    }
-    // A page can post this type to another origin only after a preflight, so this also stops forgery.
-    if (!isAvroContent(request.headers["content-type"])) {
-      return sendRefusal(response, 415, `the content type must be ${CONTENT_TYPE}`);
-    }
-    if (response.destroyed) return;
-    const segment = decodePath(request.url!.split("?")[0]!.split("/").findLast(Boolean) ?? "");
-    const pipe = new ExchangePipe({ request, response }, limits, traffic);
-    const endpoint = hasEndpoint(segment) ? segment : undefined;
-    accept(pipe, { ...originOf(request.socket, request.headers), isPersistent: false, endpoint });
-  };
+export function serveExchange(exchange: HttpExchange, serving: HttpServing): void {
+  const { method, origin, url, runInRequest } = exchange;
+  const headers = origin.headers!;
+  if (allowOrigin(exchange, serving.origins) && method === "OPTIONS") {
+    exchange.addHeader("access-control-allow-methods", "POST");
+    exchange.addHeader(
+      "access-control-allow-headers",
+      headers["access-control-request-headers"] ?? "",
+    );
+    exchange.addHeader("access-control-max-age", "600");
+    return exchange.respond(204);
+  }
+  if (headers.connection !== DIRECT_CONNECTION) exchange.addHeader(INDIRECT_HEADER, "1");
+  if (method !== "POST") {
+    exchange.addHeader("allow", "POST");
+    return sendRefusal(exchange, 405, "Avro calls use POST");
+  }
+  // A page can post this type to another origin only after a preflight, so this also stops forgery.
+  if (!isAvroContent(headers["content-type"])) {
+    return sendRefusal(exchange, 415, `the content type must be ${CONTENT_TYPE}`);
+  }
+  const pipe = new ExchangePipe(exchange, serving.limits, serving.traffic);
+  serving.accept(pipe, { ...origin, isPersistent: false, segment: lastSegment(url), runInRequest });
 }
 
-/** As a browser sends it: in lower case, with no default port and no slash. */
-function parseOrigin(text: string): string {
-  if (text === "*") return text;
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.host && !url.host.includes("*") && url.pathname.length <= 1)
-    return `${url.protocol}//${url.host}`;
-  throw new TypeError(`allowedOrigins: write "*" or such as "https://app.example", not "${text}"`);
-}
-
-function allowOrigin(
-  allowedOrigins: string[],
-  request: IncomingMessage,
-  response: ServerResponse,
-): boolean {
-  const { origin } = request.headers;
-  if (allowedOrigins.length > 0) response.appendHeader("vary", "origin");
-  const isListed = origin !== undefined && allowedOrigins.includes(origin);
-  if (!isListed && !allowedOrigins.includes("*")) return false;
-  // Cookies go only with calls from an origin that is listed by name.
-  if (isListed) response.setHeader("access-control-allow-credentials", "true");
-  response.setHeader("access-control-allow-origin", isListed ? origin : "*");
+function allowOrigin(exchange: HttpExchange, origins: AllowedOrigins): boolean {
+  if (origins.isEmpty) return false;
+  const { origin } = exchange.origin.headers!;
+  const verdict = origins.check(origin);
+  exchange.addHeader("vary", "origin");
+  if (verdict === undefined) return false;
+  if (verdict === "listed") exchange.addHeader("access-control-allow-credentials", "true");
+  exchange.addHeader("access-control-allow-origin", verdict === "listed" ? origin! : "*");
   return true;
-}
-
-function answerPreflight(request: IncomingMessage, response: ServerResponse): void {
-  response.writeHead(204, {
-    "access-control-allow-methods": "POST",
-    "access-control-allow-headers": request.headers["access-control-request-headers"] ?? "",
-    "access-control-max-age": "600",
-  });
-  response.end();
 }

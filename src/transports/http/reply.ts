@@ -11,7 +11,7 @@ export interface HttpReply {
   readonly chunks: AsyncIterable<Uint8Array>;
 }
 
-const CODES: Record<number, Code> = {
+const STATUS_CODES: Record<number, Code> = {
   400: "INVALID_ARGUMENT",
   401: "UNAUTHENTICATED",
   403: "PERMISSION_DENIED",
@@ -24,6 +24,10 @@ const CODES: Record<number, Code> = {
   503: "UNAVAILABLE",
   504: "UNAVAILABLE",
 };
+
+export function codeOfStatus(status: number): Code {
+  return STATUS_CODES[status] ?? "INTERNAL";
+}
 
 /** For an answer that is no Avro reply. A proxy may give any status after the call has run. */
 export function describeStatus(
@@ -39,5 +43,5 @@ export function describeStatus(
   // A browser hides the status of a redirect.
   const message = `${address} answered with HTTP status ${status || "3xx"} and ${content}`;
   const outcome = isRefusal ? "not-executed" : "unknown";
-  return { code: CODES[status] ?? "INTERNAL", message, outcome };
+  return { code: codeOfStatus(status), message, outcome, cause: { status } };
 }

@@ -1,18 +1,27 @@
-import { createServer, type AddressInfo, type Server as NetServer, type Socket } from "node:net";
+import {
+  createServer,
+  type AddressInfo,
+  type ListenOptions as NetListenOptions,
+  type Server as NetServer,
+  type Socket,
+} from "node:net";
 import type { TlsOptions } from "node:tls";
 import { MAX_TIMER_MS } from "../../runtime/base/platform.js";
 import type { Report } from "../../runtime/base/report.js";
 import type { Timeouts } from "../../runtime/transport/watchdog.js";
-import { formatAddress, withoutBrackets } from "../address.js";
+import { formatAddress, formatUnixAddress, withoutBrackets } from "../address.js";
 import { originOf, type Accept, type Traffic } from "../origin.js";
 import { SocketPipe } from "./socket-pipe.js";
 import { socketOptions } from "./sockets.js";
+import { checkSocketPath, listenOnPath } from "./unix-socket.js";
 
 export interface ListenOptions {
   /** By default loopback, so that nothing is exposed unasked. */
   readonly host?: string | undefined;
   /** By default any free one. */
   readonly port?: number | undefined;
+  /** A Unix socket, or a named pipe on Windows, in place of a host and a port. */
+  readonly path?: string | undefined;
   /** `host` or `host:port` as others reach this server, for the addresses of its endpoints. */
   readonly advertise?: string | undefined;
   /** As for `tls.createServer`. With `ca` and `requestCert: true`, clients need a certificate. */
@@ -20,6 +29,7 @@ export interface ListenOptions {
 }
 
 export interface Listening {
+  /** For a Unix socket, its path, and the port is 0. */
   readonly host: string;
   readonly port: number;
   /** For `connect`, such as `avro://127.0.0.1:4000`. */
@@ -30,13 +40,14 @@ export interface Listening {
 const BACKLOG = 4096;
 
 export interface PortsSetup extends Timeouts {
-  readonly maxConnections: number;
+  /** Whether the service has `maxConnections`. */
+  readonly isFull: () => boolean;
   readonly counters: Traffic & { refusedConnections: number };
   readonly report: Report;
   readonly accept: Accept;
 }
 
-/** The TCP and TLS ports that a service listens on. */
+/** The TCP and TLS ports, and the Unix sockets, that a service listens on. */
 export class Ports {
   /** Also those that have not finished their TLS handshake. */
   readonly sockets = new Set<Socket>();
@@ -49,20 +60,13 @@ export class Ports {
   }
 
   async listen(options: ListenOptions): Promise<Listening> {
+    if (options.path !== undefined) return this.#listenOnPath(options);
     const { host: given = "127.0.0.1", port = 0, tls, advertise } = options;
     const host = withoutBrackets(given);
     const scheme = tls ? "avros" : "avro";
     const advertised = advertise === undefined ? undefined : parseAdvertised(advertise);
     const listener = tls ? this.#createSecure(tls) : this.#createPlain();
-    await new Promise<void>((resolve, reject) => {
-      listener.once("error", reject).listen({ host, port, backlog: BACKLOG }, resolve);
-    });
-    listener.on("error", (error) => this.#setup.report(error, {}));
-    if (this.#isClosed) {
-      listener.close();
-      throw new Error("the service is closed");
-    }
-    this.#ports.push(listener);
+    await this.#bind(listener, { host, port });
     const bound = listener.address() as AddressInfo;
     const isWildcard = bound.address === "0.0.0.0" || bound.address === "::";
     const name =
@@ -78,6 +82,26 @@ export class Ports {
 
   destroySockets(): void {
     for (const socket of this.sockets) socket.destroy();
+  }
+
+  async #listenOnPath({ path: given, ...others }: ListenOptions): Promise<Listening> {
+    const [other] = Object.entries(others).find(([, value]) => value !== undefined) ?? [];
+    if (other !== undefined) throw new TypeError(`listen takes no ${other} with a path`);
+    const path = checkSocketPath(given);
+    await listenOnPath(path, () => this.#bind(this.#createPlain(), { path, exclusive: true }));
+    return { host: path, port: 0, address: formatUnixAddress(path) };
+  }
+
+  async #bind(listener: NetServer, place: NetListenOptions): Promise<void> {
+    await new Promise<void>((resolve, reject) => {
+      listener.once("error", reject).listen({ ...place, backlog: BACKLOG }, resolve);
+    });
+    listener.on("error", (error) => this.#setup.report(error, {}));
+    if (this.#isClosed) {
+      listener.close();
+      throw new Error("the service is closed");
+    }
+    this.#ports.push(listener);
   }
 
   #createPlain(): NetServer {
@@ -102,7 +126,7 @@ export class Ports {
   }
 
   #admit(socket: Socket): boolean {
-    if (this.sockets.size >= this.#setup.maxConnections) {
+    if (this.#setup.isFull()) {
       socket.destroy();
       return false;
     }

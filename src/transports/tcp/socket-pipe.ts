@@ -1,11 +1,15 @@
-import type { Socket } from "node:net";
+import { Socket } from "node:net";
+import type { Duplex } from "node:stream";
+import { isBytes } from "../../codec/values.js";
 import { entryOf, List, type Entry } from "../../runtime/base/list.js";
-import { startTimer, stopTimer } from "../../runtime/base/platform.js";
+import { nextTick, startTimer, stopTimer } from "../../runtime/base/platform.js";
 import type { Pipe, PipeEvents } from "../../runtime/transport/pipe.js";
 import type { Batch } from "../../runtime/wire/batch.js";
 import { NO_BYTES } from "../../runtime/wire/bytes.js";
+import { ProtocolViolation } from "../../runtime/wire/frame-parser.js";
 import { LARGE_BATCH_BYTES } from "../../runtime/wire/outbox.js";
 import type { Traffic } from "../origin.js";
+import type { WrapPipe } from "../pipes/open-pipe.js";
 import { LENT_DATA } from "./sockets.js";
 
 /** How long a peer has to close its side, once it has all our bytes. */
@@ -19,9 +23,9 @@ interface Piece {
   readonly toRelease: Batch | undefined;
 }
 
-/** A TCP or TLS socket. */
+/** A TCP, TLS or Unix socket, or any other stream of bytes. */
 export class SocketPipe implements Pipe {
-  readonly #socket: Socket;
+  readonly #socket: Duplex;
   readonly #traffic: Traffic;
   /** Output that the socket has not been given yet. */
   readonly #pieces = new List<Entry<Piece>>();
@@ -32,7 +36,7 @@ export class SocketPipe implements Pipe {
   #events!: PipeEvents;
   #closeReason: Error | undefined = undefined;
 
-  constructor(socket: Socket, traffic: Traffic = { bytesIn: 0, bytesOut: 0 }) {
+  constructor(socket: Duplex, traffic: Traffic = { bytesIn: 0, bytesOut: 0 }) {
     this.#socket = socket;
     this.#traffic = traffic;
   }
@@ -43,8 +47,10 @@ export class SocketPipe implements Pipe {
 
   start(events: PipeEvents): void {
     this.#events = events;
+    if (this.#socket.closed) return nextTick(() => events.onClose());
     this.#socket
-      .on("data", (chunk: Uint8Array) => {
+      .on("data", (chunk: unknown) => {
+        if (!isBytes(chunk)) return this.destroy(new ProtocolViolation("the stream gave no bytes"));
         this.#traffic.bytesIn += chunk.length;
         events.onData(chunk);
       })
@@ -55,7 +61,8 @@ export class SocketPipe implements Pipe {
       .on("close", () => {
         while (this.#pieces.shift());
         events.onClose(this.#closeReason);
-      });
+      })
+      .resume();
   }
 
   write(batch: Batch): void {
@@ -65,8 +72,10 @@ export class SocketPipe implements Pipe {
     if (this.#pieceBytes === 0 && this.#socket.writableLength + bytes.length <= PIECE_BYTES) {
       return this.#writeWhole(bytes);
     }
+    // A socket copies what it is given, where another stream may hand on the bytes themselves.
+    const isCopiedOut = this.#socket instanceof Socket;
     for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
-      const toRelease = at + PIECE_BYTES >= bytes.length ? batch : undefined;
+      const toRelease = isCopiedOut && at + PIECE_BYTES >= bytes.length ? batch : undefined;
       this.#pieces.push(entryOf({ bytes: bytes.subarray(at, at + PIECE_BYTES), toRelease }));
     }
     this.#pieceBytes += bytes.length;
@@ -123,3 +132,6 @@ export class SocketPipe implements Pipe {
     this.#events.onProgress();
   };
 }
+
+export const wrapDuplex: WrapPipe = (given, traffic) =>
+  "write" in given && "read" in given ? new SocketPipe(given as Duplex, traffic) : undefined;

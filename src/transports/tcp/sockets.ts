@@ -1,8 +1,9 @@
-import { connect, isIP, type LookupFunction, type Socket, type TcpNetConnectOpts } from "node:net";
+import { connect, isIP, type LookupFunction, type Socket, type NetConnectOpts } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import { nextTick } from "../../runtime/base/platform.js";
 import type { Timeouts } from "../../runtime/transport/watchdog.js";
 import type { Address } from "../address.js";
+import { checkSocketPath } from "./unix-socket.js";
 
 /** Linux refuses a longer wait before its first probe. */
 const MAX_TCP_KEEP_ALIVE_MS = 32_767_000;
@@ -30,6 +31,7 @@ export function dialSocket(
   extra: ConnectionOptions | undefined,
 ): Socket {
   const options = socketOptions(settings);
+  if (scheme === "avro+unix") return unref(connectPlain({ path: checkSocketPath(host) }));
   if (scheme === "avro") return unref(connectPlain({ ...extra, host, port, ...options }));
   const name = isIP(host) ? {} : { servername: host };
   const socket = process.getBuiltinModule("node:tls").connect({ ...name, ...extra, host, port });
@@ -37,7 +39,7 @@ export function dialSocket(
 }
 
 /** Node makes a new handle for each address that it tries, and forgets `unref` with the old one. */
-function unref(socket: Socket): Socket {
+export function unref(socket: Socket): Socket {
   return socket.unref().once("connect", () => socket.unref());
 }
 
@@ -45,7 +47,7 @@ function unref(socket: Socket): Socket {
 let inbox: ArrayBuffer | undefined;
 
 /** By itself, Node takes 64 KiB of new memory for each read, however short. */
-function connectPlain(options: TcpNetConnectOpts): Socket {
+function connectPlain(options: NetConnectOpts): Socket {
   const memory = (inbox ??= new ArrayBuffer(INBOX_BYTES));
   const callback = (size: number): boolean => {
     socket.emit(LENT_DATA, new Uint8Array(memory, 0, size));

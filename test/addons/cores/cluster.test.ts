@@ -11,10 +11,10 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { LabProtocol } from "../../../generated/testing/lab.js";
 import { authority } from "../../support/certificates.js";
 import { service } from "../../support/services.js";
-import { bundled } from "./modules.js";
+import { bundled } from "../../support/modules.js";
 
-const module = bundled("reader");
-const primary = bundled("primary");
+const module = bundled(new URL("reader.ts", import.meta.url));
+const primary = bundled(new URL("primary.ts", import.meta.url));
 
 const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 10 });
 const dial = (address, options?) =>

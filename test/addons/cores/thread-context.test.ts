@@ -1,9 +1,9 @@
 import { withOptions } from "rpcgen";
 import { expect, test } from "vitest";
-import { bundled } from "./modules.js";
+import { bundled } from "../../support/modules.js";
 import { threadedLab } from "./threaded-lab.js";
 
-const module = bundled("context-thread");
+const module = bundled(new URL("context-thread.ts", import.meta.url));
 
 async function contextLab() {
   const { stub, cells } = await threadedLab({ module, callsPerThread: 4 });

@@ -4,9 +4,9 @@ import { expect, onTestFinished, vi } from "vitest";
 import { LabProtocol } from "../../../generated/testing/lab.js";
 import { service } from "../../support/services.js";
 import { CELLS } from "./cells.js";
-import { bundled } from "./modules.js";
+import { bundled } from "../../support/modules.js";
 
-export const module = bundled("thread");
+export const module = bundled(new URL("thread.ts", import.meta.url));
 
 export const until = (check) => vi.waitFor(check, { timeout: 20_000, interval: 5 });
 

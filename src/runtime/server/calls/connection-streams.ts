@@ -16,7 +16,7 @@ export class ConnectionStreams {
   readonly #prefetchBytes: number;
   #prefetching = 0;
 
-  constructor(budgets: Budgets, transport: Transport | undefined) {
+  constructor(budgets: Budgets, transport: Transport) {
     this.writers = new Pacer(transport);
     this.#budgets = budgets;
     this.#prefetchBytes = budgets.settings.maxBufferedBytes * PREFETCH_SHARE;

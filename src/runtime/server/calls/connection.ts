@@ -3,7 +3,8 @@ import { notExecuted, type Failure } from "../../base/errors.js";
 import { copyContext, currentContext, EMPTY_CONTEXT, startIdleTimer } from "../../base/platform.js";
 import type { AsyncContext } from "../../base/platform.js";
 import type { Transport, TransportEvents } from "../../transport/transport.js";
-import { CONTROL, type Capabilities } from "../../wire/capabilities.js";
+import type { Timeouts } from "../../transport/watchdog.js";
+import { CONTROL, LASTING, type Capabilities } from "../../wire/capabilities.js";
 import { GO_AWAY, sendControl } from "../../wire/control.js";
 import { ProtocolViolation } from "../../wire/frame-parser.js";
 import type { Outbox } from "../../wire/outbox.js";
@@ -27,6 +28,9 @@ export interface AcceptInfo {
   readonly port: number;
   /** A connection, and not one HTTP exchange. */
   readonly isPersistent: boolean;
+  /** In place of the server's. */
+  readonly timeouts?: Timeouts;
+  readonly onClosed?: () => void;
 }
 
 /** The listener, as its connections see it. */
@@ -88,8 +92,7 @@ export class ServerConnection implements TransportEvents {
   }
 
   get streams(): ConnectionStreams {
-    const transport = this.info.isPersistent ? this.transport : undefined;
-    return (this.#streams ??= new ConnectionStreams(this.#host.budgets, transport));
+    return (this.#streams ??= new ConnectionStreams(this.#host.budgets, this.transport));
   }
 
   /** For user code that belongs to the connection, and to none of its calls. */
@@ -124,7 +127,8 @@ export class ServerConnection implements TransportEvents {
     if (wasUnanswered) this.unanswered.take(call.windowIndex);
     call.windowIndex = -1;
     if (this.transport.isPaused) this.#updatePause();
-    if (wasUnanswered && this.drainReason && !this.isBusy) this.transport.end();
+    const isLast = this.drainReason !== undefined || !this.info.isPersistent;
+    if (wasUnanswered && isLast && !this.isBusy) this.transport.end();
   }
 
   /** Counts bytes that wait in memory, such as a frame whose caller is being authenticated. */
@@ -163,7 +167,8 @@ export class ServerConnection implements TransportEvents {
   }
 
   onIdle(): void {
-    this.drain(notExecuted("UNAVAILABLE", "the connection was idle, and is closing"));
+    if (this.session!.capabilities.features & LASTING) this.transport.ping();
+    else this.drain(notExecuted("UNAVAILABLE", "the connection was idle, and is closing"));
   }
 
   onClose(reason?: Error): void {
@@ -174,6 +179,7 @@ export class ServerConnection implements TransportEvents {
     }
     this.onPressure();
     this.#host.onClosed(this, reason);
+    this.info.onClosed?.();
   }
 
   #releaseMemory(): void {

@@ -2,6 +2,7 @@ import type { Write } from "../../../codec/codec.js";
 import type { Peer } from "../../../codec/method.js";
 import type { Reader } from "../../../codec/reader.js";
 import type { Failure } from "../../base/errors.js";
+import type { Sink } from "../../streams/pump.js";
 import type { Capabilities } from "../../wire/capabilities.js";
 import type { Binding } from "./binding.js";
 import type { Account } from "./budgets.js";
@@ -18,6 +19,14 @@ export interface Guard {
   onControl?(kind: number, reader: Reader, session: Session): void;
 }
 
+/** Sends the items of a streamed result. */
+export interface ItemEncoder extends Pick<Sink, "item"> {
+  /** Writes the array that the reply holds. */
+  readonly writeRest: Write;
+  /** The call has finished. */
+  close?(): void;
+}
+
 /** What a router gives a caller. */
 export interface SessionParts {
   readonly binding: Binding;
@@ -27,6 +36,8 @@ export interface SessionParts {
   readonly isLaneShared: boolean;
   readonly account: Account;
   readonly guards: readonly Guard[];
+  /** For a caller that takes no control frames. */
+  readonly plainItemEncoder: (call: ServerCall) => ItemEncoder;
   /** Memory that several connections pay for together, such as a protocol that they sent. */
   readonly shared: { readonly cost: number; connections: number };
   /** The connection has closed, and the handlers of its calls have ended. */

@@ -1,26 +1,23 @@
-import type { Write } from "../../../codec/codec.js";
 import type { Limits } from "../../../codec/limits.js";
 import type { Reader } from "../../../codec/reader.js";
-import { Writer } from "../../../codec/writer.js";
 import { CALL_ENDED, codecFailure, RpcError, toError } from "../../base/errors.js";
 import { ItemReceiver, itemSender, STREAM_WINDOW, type ItemDecoding } from "../../streams/flow.js";
 import { ItemQueue } from "../../streams/item-queue.js";
-import { isSource, notASource, Pump, type Sink } from "../../streams/pump.js";
+import { isSource, notASource, Pump } from "../../streams/pump.js";
 import { CANCEL, CREDIT, END, ITEM, sendControl } from "../../wire/control.js";
 import { STREAMS_PARAMETER, STREAMS_RESULT } from "../../wire/envelope.js";
 import type { ServerCall } from "./call.js";
 import type { ServerConnection } from "./connection.js";
+import type { ItemEncoder } from "./session.js";
 
-const writeNoItems: Write = (writer) => writer.putByte(0);
-
-/** One call's streamed parameter and streamed result. A plain Avro peer has arrays in their place. */
+/** One call's streamed parameter and streamed result. A plain Avro peer has arrays for them. */
 export class CallStreams implements ItemDecoding {
   readonly limits: Limits;
   readonly #call: ServerCall;
   readonly #connection: ServerConnection;
   #receiver: ItemReceiver | undefined = undefined;
   #pump: Pump | undefined = undefined;
-  #gatheredBytes = 0;
+  #encoder: ItemEncoder | undefined = undefined;
   #isPrefetching = false;
   #lastWindow = 0;
   #lastItemBytes = 0;
@@ -76,8 +73,9 @@ export class CallStreams implements ItemDecoding {
       call.leaveUserCode();
       return badItem(notASource("result", source));
     }
-    const isStreamed = this.#has(STREAMS_RESULT);
-    const { item, writeRest } = isStreamed ? this.#streamItems() : this.#gatherItems();
+    const isStreamed = call.isFinished || this.#has(STREAMS_RESULT);
+    this.#encoder = isStreamed ? itemsAsFrames(call) : call.session.plainItemEncoder(call);
+    const { item, writeRest } = this.#encoder;
     const end = (): void => replies.sendResult(call, undefined, writeRest);
     const error = (thrown: unknown): void => replies.sendError(call, thrown);
     const sink = { item, badItem, end, error, lateError: error };
@@ -96,7 +94,7 @@ export class CallStreams implements ItemDecoding {
   /** The call has finished. An upload that is cut short must not look complete. */
   close(): void {
     this.#pump?.stop();
-    this.#connection.holdBytes(-this.#gatheredBytes);
+    this.#encoder?.close?.();
     if (this.#isPrefetching) this.#connection.streams.endPrefetch();
     this.#receiver?.detach();
     this.#receiver?.queue.fail(toError(this.#call.abortReason ?? CALL_ENDED));
@@ -113,38 +111,11 @@ export class CallStreams implements ItemDecoding {
     this.#lastWindow = this.#connection.streams.nextWindow(this.#lastWindow);
     this.#receiver.grant(this.#lastWindow);
   }
-
-  #streamItems(): ItemEncoder {
-    const { serial, route } = this.#call;
-    const itemRoute = { outbox: this.#connection.outbox, serial };
-    const item = itemSender(itemRoute, route.method.writeResponse, "result");
-    return { item, writeRest: writeNoItems };
-  }
-
-  /** Items are encoded as they come, so that an endless source stops at the size limit. */
-  #gatherItems(): ItemEncoder {
-    const items = new Writer();
-    items.limits = this.#connection.outbox.limits;
-    // Each item is a block of its own, as the count is not known in advance.
-    const item = (value: unknown, index: number): number => {
-      items.enterItems(1, "result");
-      this.#call.route.method.writeResponse(items, value, index);
-      items.leave();
-      items.finish();
-      const growth = items.position - this.#gatheredBytes;
-      this.#gatheredBytes = items.position;
-      this.#connection.holdBytes(growth);
-      return 0;
-    };
-    const writeRest: Write = (writer) => {
-      writer.putRaw(items.buffer.subarray(0, items.position));
-      writer.putByte(0);
-    };
-    return { item, writeRest };
-  }
 }
 
-interface ItemEncoder extends Pick<Sink, "item"> {
-  /** Writes the array that the reply holds. */
-  readonly writeRest: Write;
+/** The reply then holds an empty array. */
+export function itemsAsFrames({ serial, route, session }: ServerCall): ItemEncoder {
+  const { outbox } = session.connection;
+  const item = itemSender({ outbox, serial }, route.method.writeResponse, "result");
+  return { item, writeRest: (writer) => writer.putByte(0) };
 }

@@ -1,0 +1,185 @@
+import type { Protocol } from "../codec/protocol.js";
+import type { RpcGateway } from "../codec/stub.js";
+import { checkToken } from "../features/fencing/fencing.js";
+import { failureOf } from "../runtime/base/errors.js";
+import { waitUntil } from "../runtime/base/waiting.js";
+import type { Link } from "../runtime/client/link.js";
+import { lastSegment } from "../transports/address.js";
+import type { HttpServing } from "../transports/http/handler.js";
+import { AllowedOrigins } from "../transports/http/page-origin.js";
+import { refuseOrigin, takePipe, timeoutsFor } from "../transports/pipes/open-pipe.js";
+import type { WrapPipe } from "../transports/pipes/open-pipe.js";
+import type { PipeOptions } from "../transports/pipes/types.js";
+import { originRefusal } from "../transports/pipes/websocket-pipe.js";
+import type { EndpointExtension } from "./add-ons.js";
+import { checkMetadata } from "./call-options.js";
+import type { ClientIdentity } from "./client-handshake.js";
+import { endOfGrace, type CloseOptions } from "./close-options.js";
+import { defaultId, type EndpointConfig } from "./endpoints/config.js";
+import { Deployment } from "./endpoints/deployment.js";
+import { interceptedChannel } from "./interceptors/client.js";
+import { Links } from "./links.js";
+import { LocalDialer } from "./local-dialer.js";
+import { checkNames } from "./options.js";
+import { admitPeer, PIPE_OPTIONS, pipeLink } from "./pipes.js";
+import { ServiceServer } from "./server.js";
+import type { ServiceSettings } from "./settings.js";
+import { Timers } from "./timers.js";
+
+/** What differs between Node and other hosts. */
+export interface ServiceHost {
+  readonly wrapPipe: WrapPipe;
+  /** Connections from callers that the host's own ports hold. */
+  readonly countSockets: () => number;
+}
+
+export type PipeConnectOptions = PipeOptions & Pick<ClientIdentity, "credentials" | "fencingToken">;
+
+/** All of a service that runs on any host. `RpcService` is its public face, on Node and on the web. */
+export class ServiceEngine {
+  readonly settings: ServiceSettings;
+  readonly server: ServiceServer;
+  readonly local: LocalDialer;
+  /** The links to addresses. */
+  readonly remote: Links;
+  readonly serving: HttpServing;
+  readonly timers = new Timers();
+  readonly #host: ServiceHost;
+  readonly #pipeLinks: Links;
+  /** By what `stop` takes, in the order of their start. */
+  readonly #deployments = new Map<object, Deployment>();
+  #acceptedPipes = 0;
+
+  constructor(settings: ServiceSettings, host: ServiceHost) {
+    const { accept, counters } = (this.server = new ServiceServer(settings));
+    const origins = new AllowedOrigins(settings.allowedOrigins);
+    this.settings = settings;
+    this.local = new LocalDialer(settings, accept);
+    this.remote = new Links(settings);
+    this.serving = { limits: settings, origins, traffic: counters, accept };
+    this.#host = host;
+    this.#pipeLinks = new Links({ ...settings, retryForMs: 0 });
+  }
+
+  get connectionCount(): number {
+    return this.#host.countSockets() + this.#acceptedPipes;
+  }
+
+  get isFull(): boolean {
+    return this.connectionCount >= this.settings.maxConnections;
+  }
+
+  serve(protocol: Protocol, handlers: object, options: { id?: string | undefined }): RpcGateway {
+    checkNames(options, ["id"], "serve");
+    const { id = defaultId(protocol) } = options;
+    const endpoint: RpcGateway = {
+      getAddress: () => deployment.getAddress(),
+      getHostname: () => deployment.getHostname(),
+    };
+    const deployment = this.deploy(endpoint, { protocol, handlers, id });
+    return endpoint;
+  }
+
+  deploy(endpoint: object, config: EndpointConfig, extension: EndpointExtension = {}): Deployment {
+    this.checkOpen();
+    const host = { server: this.server, dialer: this.local, settings: this.settings };
+    const deployment = new Deployment(host, config, extension);
+    this.#deployments.set(endpoint, deployment);
+    return deployment;
+  }
+
+  /** For an endpoint that failed to start. */
+  forget(endpoint: object): void {
+    this.#deployments.delete(endpoint);
+  }
+
+  async stop(endpoint: RpcGateway, options: CloseOptions): Promise<void> {
+    const deployment = this.#deployments.get(endpoint);
+    const end = endOfGrace(options);
+    try {
+      await deployment?.stop(end);
+    } finally {
+      if (this.#deployments.get(endpoint) === deployment) this.#deployments.delete(endpoint);
+    }
+  }
+
+  accept(given: object, options: PipeOptions): void {
+    const { counters, isDraining } = this.server;
+    checkNames(options, PIPE_OPTIONS, "accept");
+    const pipe = takePipe(given, options, (open) => this.#host.wrapPipe(open, counters));
+    const origin = admitPeer(options, this.serving.origins);
+    if (origin === undefined) {
+      counters.refusedConnections++;
+      return refuseOrigin(given, pipe);
+    }
+    const isRefused = isDraining || this.isFull;
+    this.#acceptedPipes++;
+    this.server.accept(pipe, {
+      ...origin,
+      isPersistent: true,
+      segment: lastSegment(options.request?.url ?? ""),
+      timeouts: timeoutsFor(pipe, options, this.settings),
+      onClosed: () => this.#acceptedPipes--,
+    });
+    if (!isRefused) return;
+    counters.refusedConnections++;
+    pipe.destroy();
+  }
+
+  connectOver(protocol: Protocol, given: object, options: PipeConnectOptions): Link {
+    checkNames(options, [...PIPE_OPTIONS, "credentials", "fencingToken"], "connect over a pipe");
+    const credentials = checkMetadata(options.credentials ?? {}, "credentials");
+    const { fencingToken } = options;
+    if (fencingToken !== undefined) checkToken(fencingToken);
+    const pipe = takePipe(given, options, this.#host.wrapPipe);
+    const isAllowed = admitPeer(options, this.serving.origins) !== undefined;
+    if (!isAllowed) refuseOrigin(given, pipe);
+    const identity = {
+      protocol,
+      clientId: this.local.identity.clientId,
+      credentials,
+      fencingToken,
+    };
+    const timeouts = timeoutsFor(pipe, options, this.settings);
+    const link = pipeLink(
+      this.#pipeLinks,
+      isAllowed ? pipe : failureOf(originRefusal()),
+      identity,
+      timeouts,
+    );
+    if (this.#pipeLinks.isClosed) void link.close(0);
+    return link;
+  }
+
+  stubOf<Client>(protocol: Protocol<Client>, link: Link): Client {
+    return protocol.createStub(interceptedChannel(link, this.settings.interceptors));
+  }
+
+  checkOpen(): void {
+    if (this.server.isDraining) throw new Error("the service is closed");
+  }
+
+  async close(end: number): Promise<void> {
+    this.timers.stop();
+    this.server.beginDrain();
+    const errors = this.#deployments.size > 0 ? await this.#stopAll(end) : [];
+    const closing = [this.remote, this.local.links, this.#pipeLinks].map((links) =>
+      links.close(end),
+    );
+    await Promise.all([...closing, this.server.core.listener.disconnect(end)]);
+    if (errors.length > 0) throw errors.length === 1 ? errors[0] : new AggregateError(errors);
+  }
+
+  /** All drain before any stops, as they may call each other. The last to start stops first. */
+  async #stopAll(end: number): Promise<unknown[]> {
+    const deployments = [...this.#deployments.values()].reverse();
+    const errors: unknown[] = [];
+    for (const { timers } of deployments) timers.stop();
+    await waitUntil(end, this.local.deliver());
+    await waitUntil(end, Promise.all(deployments.map(({ binding }) => binding.whenIdle())));
+    for (const deployment of deployments)
+      await deployment.stop(end).catch((error) => errors.push(error));
+    this.#deployments.clear();
+    return errors;
+  }
+}

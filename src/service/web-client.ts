@@ -1,0 +1,104 @@
+import type { Protocol } from "../codec/protocol.js";
+import { markForRepeats } from "../features/at-most-once/client.js";
+import type { Dial } from "../runtime/client/connection.js";
+import { Link, type Destination } from "../runtime/client/link.js";
+import type { Timeouts } from "../runtime/transport/watchdog.js";
+import { ROUTING } from "../runtime/wire/capabilities.js";
+import type { Metadata } from "../runtime/wire/metadata.js";
+import { isWebScheme, parseAddress } from "../transports/address.js";
+import { HttpConnection } from "../transports/http/connection.js";
+import { fetchClient, type FetchOptions } from "../transports/http/fetch-client.js";
+import {
+  isPipeLike,
+  takePipe,
+  timeoutsFor,
+  wrapMessagePipe,
+} from "../transports/pipes/open-pipe.js";
+import type { OpenPipe, PipeOptions } from "../transports/pipes/types.js";
+import { WakingConnection } from "../transports/pipes/waking-connection.js";
+import { WebSocketPipe, type AnyWebSocket } from "../transports/pipes/websocket-pipe.js";
+import { randomId } from "../transports/random-id.js";
+import { checkMetadata } from "./call-options.js";
+import { handshakeFor, pipeSetup, type PipeDialing } from "./client-handshake.js";
+import { checkAboveZero, clientDefaults, timeoutDefaults, withHooks } from "./client-settings.js";
+import type { ClientSettings } from "./client-settings.js";
+import { interceptedChannel } from "./interceptors/client.js";
+import { checkNames, settingsFrom, type Optional } from "./options.js";
+import { pipeLink } from "./pipes.js";
+
+export interface WebConnectOptions extends FetchOptions, Pick<PipeOptions, "dialled"> {
+  /** For the server's `authenticate` hook. */
+  readonly credentials?: Metadata | undefined;
+}
+
+export interface WebOptions extends Optional<ClientSettings & Timeouts>, WebConnectOptions {}
+
+/** @internal */
+export const WEB_CONNECT_OPTIONS = ["credentials", "headers", "fetch"];
+
+/**
+ * A stub for an `http(s):` or `ws(s):` URL, or one that is relative to the page. It may also be given
+ * a pipe that is already open: a WebSocket, a MessagePort or a Worker.
+ */
+export function connect<Client>(
+  protocol: Protocol<Client>,
+  url: string | URL | OpenPipe,
+  options: WebOptions = {},
+): Client {
+  const defaults = { ...clientDefaults, ...timeoutDefaults };
+  const names = isPipeLike(url) ? ["credentials", "dialled"] : WEB_CONNECT_OPTIONS;
+  checkNames(options, [...Object.keys(defaults), ...names], "connect");
+  checkAboveZero(options);
+  const settings = withHooks(settingsFrom(defaults, options));
+  const credentials = checkMetadata(options.credentials ?? {}, "credentials");
+  const identity = { protocol, settings, clientId: randomId(), credentials };
+  const host = { settings, isClosed: false, activeLinks: new Set<Link>() };
+  let link: Link;
+  if (isPipeLike(url)) {
+    const pipe = takePipe(url, options, wrapMessagePipe);
+    const once = { ...host, settings: { ...settings, retryForMs: 0 } };
+    link = pipeLink(once, pipe, identity, timeoutsFor(pipe, options, settings));
+  } else link = new Link(host, webDestination(url, identity, options));
+  return protocol.createStub(interceptedChannel(link, settings.interceptors));
+}
+
+/** @internal */
+export function webDestination(
+  url: string | URL,
+  identity: Omit<PipeDialing, "address">,
+  options: FetchOptions,
+): Destination {
+  const page = (globalThis as { location?: { href: string } }).location?.href;
+  const address = parseAddress(
+    page && !URL.canParse(String(url)) ? new URL(url, page).href : String(url),
+  );
+  if (!isWebScheme(address.scheme)) {
+    throw new TypeError(
+      `rpcgen/web calls http(s):// and ws(s):// addresses only, not ${address.text}`,
+    );
+  }
+  const dialing = { ...identity, address };
+  const dial = address.scheme.startsWith("http")
+    ? dialWithFetch(dialing, options)
+    : dialWithWebSocket(dialing, options);
+  return { protocol: identity.protocol, address, dial };
+}
+
+function dialWithFetch(dialing: PipeDialing, options: FetchOptions): Dial {
+  const { address, settings } = dialing;
+  const handshake = handshakeFor(dialing, ROUTING);
+  const setup = { address: address.text, settings, handshake, beforeSend: markForRepeats };
+  const client = fetchClient(address.text, options);
+  return (owner) => new HttpConnection(client, owner, setup);
+}
+
+function dialWithWebSocket(dialing: PipeDialing, { headers, fetch }: FetchOptions): Dial {
+  if ((headers ?? fetch) !== undefined) {
+    throw new TypeError("a browser's WebSocket takes no headers and no fetch: use credentials");
+  }
+  const { WebSocket } = globalThis as unknown as { WebSocket?: new (url: string) => AnyWebSocket };
+  if (!WebSocket) throw new TypeError('this host has no WebSocket: on Node, import from "rpcgen"');
+  const setup = pipeSetup(dialing);
+  return (owner) =>
+    new WakingConnection(new WebSocketPipe(new WebSocket(dialing.address.text)), owner, setup);
+}

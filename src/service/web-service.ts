@@ -1,0 +1,87 @@
+import type { Protocol } from "../codec/protocol.js";
+import type { RpcGateway } from "../codec/stub.js";
+import { Link } from "../runtime/client/link.js";
+import type { Metadata } from "../runtime/wire/metadata.js";
+import { fetchHandlerOf } from "../transports/http/fetch-exchange.js";
+import { isPipeLike, wrapMessagePipe } from "../transports/pipes/open-pipe.js";
+import type { OpenPipe, PipeOptions } from "../transports/pipes/types.js";
+import { checkMetadata } from "./call-options.js";
+import { endOfGrace, type CloseOptions } from "./close-options.js";
+import { defaultId } from "./endpoints/config.js";
+import { ServiceEngine } from "./engine.js";
+import { checkNames, type Optional } from "./options.js";
+import type { PortableSettings } from "./server-settings.js";
+import { serviceSettings, type Settings } from "./settings.js";
+import { WEB_CONNECT_OPTIONS, webDestination, type WebConnectOptions } from "./web-client.js";
+
+/** What is known of a caller before its schema is read. */
+export interface WebCaller {
+  readonly credentials: Metadata;
+  /** Those of its HTTP or WebSocket request, in lower case. */
+  readonly headers: Readonly<Record<string, string | undefined>> | undefined;
+}
+
+type Verdict = string | false | null | undefined;
+
+export interface RpcServiceOptions extends Optional<PortableSettings> {
+  /** Returns the caller's principal. Anything but a string, or a throw, turns the caller away. */
+  readonly authenticate?: ((caller: WebCaller) => Verdict | Promise<Verdict>) | undefined;
+}
+
+/** Hosts other than Node do not say how large the heap may grow. This suits one of 128 MiB. */
+const MAX_DECODED_BYTES = 64 * 2 ** 20;
+
+/** A service for a Web Worker, a page or an edge host. */
+export class RpcService {
+  /** A `(Request) => Promise<Response>` function for Next.js, Hono, Bun, Deno and edge hosts. */
+  readonly fetchHandler: (request: Request) => Promise<Response>;
+  readonly #engine: ServiceEngine;
+  #closing: Promise<void> | undefined = undefined;
+
+  constructor(options: RpcServiceOptions = {}) {
+    const settings = serviceSettings(options as Optional<Settings>, MAX_DECODED_BYTES);
+    this.#engine = new ServiceEngine(settings, {
+      wrapPipe: wrapMessagePipe,
+      countSockets: () => 0,
+    });
+    this.fetchHandler = fetchHandlerOf(this.#engine.serving);
+  }
+
+  /** Serves at once. */
+  serve<Handlers>(
+    protocol: Protocol<unknown, Handlers>,
+    handlers: NoInfer<Handlers>,
+    options: { readonly id?: string | undefined } = {},
+  ): RpcGateway {
+    return this.#engine.serve(protocol, handlers as object, options);
+  }
+
+  /** Serves the callers at the other end of a pipe that is already open. */
+  accept(pipe: OpenPipe, options: PipeOptions = {}): void {
+    this.#engine.accept(pipe, options);
+  }
+
+  /** A stub for an `http(s):` or `ws(s):` URL, or over a pipe that is already open. */
+  connect<Client>(
+    protocol: Protocol<Client>,
+    url: string | URL | OpenPipe,
+    options: WebConnectOptions & PipeOptions = {},
+  ): Client {
+    const engine = this.#engine;
+    defaultId(protocol);
+    if (isPipeLike(url)) return engine.stubOf(protocol, engine.connectOver(protocol, url, options));
+    checkNames(options, WEB_CONNECT_OPTIONS, "connect");
+    const credentials = checkMetadata(options.credentials ?? {}, "credentials");
+    const destination = webDestination(
+      url,
+      { ...engine.local.identity, protocol, credentials },
+      options,
+    );
+    return engine.stubOf(protocol, new Link(engine.remote, destination));
+  }
+
+  /** Drains, then aborts: first the calls that it serves, then those that it made. */
+  async close(options: CloseOptions = {}): Promise<void> {
+    return (this.#closing ??= this.#engine.close(endOfGrace(options)));
+  }
+}

@@ -1,0 +1,134 @@
+import { nextMicrotask, nextTurn } from "../../runtime/base/platform.js";
+import type { Origin } from "../origin.js";
+import { serveExchange } from "./handler.js";
+import type { ExchangeEvents, HttpExchange, HttpServing } from "./handler.js";
+
+export type FetchHandler = (request: Request) => Promise<Response>;
+
+/** How much of a streamed response may wait for its reader before the stream reports no progress. */
+const HIGH_WATER_BYTES = 256 * 1024;
+
+export function fetchHandlerOf(serving: HttpServing): FetchHandler {
+  return async (request) => {
+    if (typeof request?.headers?.get !== "function")
+      throw new TypeError("fetchHandler takes a Request");
+    const exchange = new FetchExchange(request);
+    serveExchange(exchange, serving);
+    const response = await exchange.response;
+    await finishTurn();
+    return response;
+  };
+}
+
+/** A `Request` says nothing of its socket. */
+export function originOfRequest({ headers, url }: Request): Origin {
+  const all = { host: new URL(url).host, ...Object.fromEntries(headers) };
+  return { address: "", port: 0, certificate: undefined, headers: all };
+}
+
+/** An edge host drops a request's timers at its end, and other calls may be waiting for one of them. */
+function finishTurn(): Promise<void> {
+  return new Promise(nextTurn);
+}
+
+/** An exchange of a host that takes `(Request) => Response`. */
+class FetchExchange implements HttpExchange {
+  readonly method: string;
+  readonly url: string;
+  readonly origin: Origin;
+  readonly response: Promise<Response>;
+  hasResponded = false;
+  readonly #request: Request;
+  readonly #headers = new Headers();
+  #resolve!: (response: Response) => void;
+  #start!: (work: () => void) => void;
+  #events: ExchangeEvents | undefined = undefined;
+  /** Absent before a streamed response begins, and after it has ended. */
+  #stream: ReadableStreamDefaultController<Uint8Array> | undefined = undefined;
+
+  constructor(request: Request) {
+    this.method = request.method;
+    this.url = new URL(request.url).pathname;
+    this.origin = originOfRequest(request);
+    this.response = new Promise((resolve) => (this.#resolve = resolve));
+    this.#request = request;
+    // Whoever settles a promise, what waits for it goes on as the request that made it.
+    void new Promise<() => void>((start) => (this.#start = start)).then((work) => work());
+  }
+
+  readonly runInRequest = (handle: () => unknown): Promise<unknown> =>
+    new Promise((resolve) => this.#start(() => resolve(new Promise((run) => run(handle())))));
+
+  get backlog(): number {
+    return this.#stream ? HIGH_WATER_BYTES - this.#stream.desiredSize! : 0;
+  }
+
+  addHeader(name: string, value: string): void {
+    this.#headers.append(name, value);
+  }
+
+  read(events: ExchangeEvents): boolean {
+    const { signal, bodyUsed, body } = this.#request;
+    this.#events = events;
+    signal.addEventListener("abort", () => this.abort());
+    if (bodyUsed || body?.locked) return false;
+    if (signal.aborted) this.abort();
+    else this.#readBody(events).catch(() => this.abort());
+    return true;
+  }
+
+  respond(status: number, body?: Uint8Array<ArrayBuffer> | string): void {
+    this.#begin(status, body);
+    this.#close();
+  }
+
+  write(bytes: Uint8Array): void {
+    if (!this.hasResponded) this.#begin(200, this.#openStream());
+    // A copy, as the host may keep it, and a small batch shares its buffer with others.
+    this.#stream?.enqueue(new Uint8Array(bytes));
+  }
+
+  end(): void {
+    const stream = this.#stream;
+    this.#close();
+    void finishTurn()
+      .then(() => stream?.close())
+      .catch(() => {}); // its reader may have left
+  }
+
+  abort(): void {
+    if (!this.hasResponded) this.#begin(503, "the call was broken off\n");
+    // Closed and not failed, which hosts would log. Its client misses the last frame all the same.
+    this.end();
+  }
+
+  async #readBody(events: ExchangeEvents): Promise<void> {
+    const reader = this.#request.body?.getReader();
+    for (let read; reader && !this.hasResponded && !(read = await reader.read()).done;) {
+      events.onChunk(read.value as Uint8Array);
+    }
+    events.onEnd();
+  }
+
+  #begin(status: number, body: ConstructorParameters<typeof Response>[0]): void {
+    this.hasResponded = true;
+    this.#resolve(new Response(body, { status, headers: this.#headers }));
+  }
+
+  #openStream(): ReadableStream<Uint8Array> {
+    return new ReadableStream<Uint8Array>(
+      {
+        start: (controller) => void (this.#stream = controller),
+        pull: () => this.#events?.onProgress(),
+        cancel: () => this.#close(),
+      },
+      { highWaterMark: HIGH_WATER_BYTES, size: ({ length }) => length },
+    );
+  }
+
+  #close(): void {
+    const events = this.#events;
+    this.#events = this.#stream = undefined;
+    if (events) nextMicrotask(events.onClose);
+  }
+}

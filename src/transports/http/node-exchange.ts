@@ -1,0 +1,66 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { originOf, type Origin } from "../origin.js";
+import type { ExchangeEvents, HttpExchange } from "./handler.js";
+
+export type HttpHandler = (request: IncomingMessage, response: ServerResponse) => void;
+
+/** An exchange of `node:http`, or of a framework on it. */
+export class NodeExchange implements HttpExchange {
+  readonly method: string;
+  readonly url: string;
+  readonly origin: Origin;
+  /** `body` is there if a parser such as `express.raw` has read the request. */
+  readonly #request: IncomingMessage & { body?: unknown };
+  readonly #response: ServerResponse;
+  #onProgress: (() => void) | undefined = undefined;
+
+  constructor(request: IncomingMessage, response: ServerResponse) {
+    this.method = request.method!;
+    this.url = request.url!;
+    this.origin = originOf(request.socket, request.headers);
+    this.#request = request;
+    this.#response = response;
+  }
+
+  get backlog(): number {
+    return this.#response.destroyed ? 0 : this.#response.writableLength;
+  }
+
+  get hasResponded(): boolean {
+    return this.#response.headersSent || this.#response.destroyed;
+  }
+
+  addHeader(name: string, value: string): void {
+    if (name === "vary") this.#response.appendHeader(name, value);
+    else this.#response.setHeader(name, value);
+  }
+
+  read({ onChunk, onEnd, onProgress, onClose }: ExchangeEvents): boolean {
+    const request = this.#request;
+    this.#onProgress = onProgress;
+    this.#response.once("close", onClose);
+    if (!request.readableEnded) request.on("data", onChunk).on("end", onEnd);
+    else if (request.body instanceof Uint8Array) {
+      onChunk(request.body);
+      onEnd();
+    } else return false;
+    return true;
+  }
+
+  respond(status: number, body?: Uint8Array | string): void {
+    this.#response.statusCode = status;
+    this.#response.end(body);
+  }
+
+  write(bytes: Uint8Array): void {
+    this.#response.write(bytes, this.#onProgress);
+  }
+
+  end(): void {
+    this.#response.end();
+  }
+
+  abort(): void {
+    this.#response.destroy();
+  }
+}

@@ -1,0 +1,45 @@
+import type { ClientRequest, IncomingMessage } from "node:http";
+import { createRequire } from "node:module";
+import type { Limits } from "../../codec/limits.js";
+import { notExecuted, toError } from "../../runtime/base/errors.js";
+import type { Pipe } from "../../runtime/transport/pipe.js";
+import { MAX_HANDSHAKE_BYTES } from "../../runtime/wire/handshake.js";
+import type { Address } from "../address.js";
+import type { HttpOptions } from "../http/node-client.js";
+import { codeOfStatus } from "../http/reply.js";
+import { unref } from "../tcp/sockets.js";
+import { WebSocketPipe, type AnyWebSocket } from "./websocket-pipe.js";
+
+type WsSocket = AnyWebSocket & {
+  on(type: "unexpected-response", listener: (_: unknown, response: IncomingMessage) => void): void;
+};
+
+/** Dials with the `ws` package, which unlike Node's own WebSocket takes headers and TLS options. */
+export function dialWebSocket(
+  address: Address,
+  { headers, tls }: HttpOptions,
+  limits: Limits,
+): Pipe {
+  const WebSocket = loadWs();
+  const socket = new WebSocket(address.text, {
+    ...tls,
+    headers,
+    perMessageDeflate: false,
+    maxPayload: Math.min(limits.maxMessageBytes + 2 * MAX_HANDSHAKE_BYTES, 2 ** 31 - 1),
+    finishRequest: (request: ClientRequest) => request.on("socket", unref).end(),
+  });
+  const pipe = new WebSocketPipe(socket);
+  socket.on("unexpected-response", (_, { statusCode = 0 }) => {
+    const message = `${address.text} answered a WebSocket's request with HTTP status ${statusCode}`;
+    pipe.destroy(toError(notExecuted(codeOfStatus(statusCode), message, { status: statusCode })));
+  });
+  return pipe;
+}
+
+function loadWs(): new (url: string, options: object) => WsSocket {
+  try {
+    return createRequire(import.meta.url)("ws") as ReturnType<typeof loadWs>;
+  } catch (cause) {
+    throw new Error('ws:// and wss:// need the package "ws": npm install ws', { cause });
+  }
+}
