@@ -1,3 +1,4 @@
+import { brand } from "./brand.js";
 import { describeValue, listChoices } from "./describe.js";
 
 export interface Limits {
@@ -47,6 +48,7 @@ export function itemBudget(limits: Limits, byteCount: number): number {
 export class LimitError extends RangeError {
   override name = "LimitError";
 }
+brand(LimitError, "LimitError");
 
 export function tooManyItems(limits: Limits, count: number): LimitError {
   return new LimitError(

@@ -1,3 +1,4 @@
+import { brand } from "./brand.js";
 import { describeChoices, describeValue } from "./describe.js";
 import { HeapMeter } from "./heap-meter.js";
 import * as heap from "./heap-sizes.js";
@@ -8,6 +9,7 @@ import { decodeKey, decodeText } from "./text.js";
 export class DecodeError extends Error {
   override name = "DecodeError";
 }
+brand(DecodeError, "DecodeError");
 
 const NO_BYTES = new Uint8Array(0);
 

@@ -14,6 +14,9 @@ export interface Channel extends RpcGateway {
   stream(method: Method, args: unknown[]): AsyncIterable<unknown>;
 }
 
+/** By this key another installed copy finds a stub's channel. */
+const CHANNEL = Symbol.for("rpcgen.channel");
+
 /** Throws a `TypeError` for anything but a stub. */
 export let channelOf: (stub: object) => Channel;
 
@@ -22,8 +25,15 @@ export class Stub implements RpcGateway {
   readonly #channel: Channel;
 
   static {
+    Object.defineProperty(this.prototype, CHANNEL, {
+      get(this: object) {
+        return #channel in this ? this.#channel : undefined;
+      },
+    });
     channelOf = (stub) => {
       if (typeof stub === "object" && stub !== null && #channel in stub) return stub.#channel;
+      const channel = Reflect.get(Object(stub), CHANNEL) as Channel | undefined;
+      if (channel !== undefined) return channel;
       throw new TypeError("expected a stub from connect(); call its methods as stub.method(…)");
     };
   }

@@ -1,3 +1,4 @@
+import { brand } from "./brand.js";
 import { describeChoices, describePath, describeValue, type Key } from "./describe.js";
 import { itemBudget, LimitError, tooDeep, tooManyItems } from "./limits.js";
 import { Output } from "./output.js";
@@ -15,6 +16,7 @@ import {
 export class EncodeError extends TypeError {
   override name = "EncodeError";
 }
+brand(EncodeError, "EncodeError");
 
 /**
  * Checks values and writes them. Each method takes the value's key in its parent, and the `enter`

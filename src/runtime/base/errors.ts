@@ -1,3 +1,4 @@
+import { brand } from "../../codec/brand.js";
 import { LimitError } from "../../codec/limits.js";
 
 /** gRPC's status codes. */
@@ -26,6 +27,7 @@ export class RpcError extends Error {
     this.outcome = options.outcome ?? "unknown";
   }
 }
+brand(RpcError, "RpcError");
 
 /** What an `RpcError` says, without the microseconds that a stack trace costs. */
 export interface Failure {
@@ -52,24 +54,23 @@ export const CALL_ENDED: Failure = {
   outcome: "executed",
 };
 
-const raisedByRuntime = new WeakSet<object>();
+const RAISED_BY_RUNTIME = Symbol.for("rpcgen.raisedByRuntime");
 
 export function toError({ code, message, outcome, cause }: Failure): RpcError {
   const error = new RpcError(code, message, cause === undefined ? { outcome } : { outcome, cause });
-  raisedByRuntime.add(error);
-  return error;
+  return Object.defineProperty(error, RAISED_BY_RUNTIME, { value: true });
 }
 
 /** What an error from `toError` says. Any other error is unexpected, and proves no outcome. */
 export function failureOf(thrown: unknown): Failure {
-  if (!raisedByRuntime.has(thrown as object)) return codecFailure(thrown, "INTERNAL", "unknown");
+  if (!(RAISED_BY_RUNTIME in Object(thrown))) return codecFailure(thrown, "INTERNAL", "unknown");
   const { code, message, outcome, cause } = thrown as RpcError;
   return { code, message, outcome, cause };
 }
 
 /** Tells an error that the user's code made for its caller from one that an onward call raised. */
 export function isDeliberate(error: unknown): error is RpcError {
-  return error instanceof RpcError && CODES.includes(error.code) && !raisedByRuntime.has(error);
+  return error instanceof RpcError && CODES.includes(error.code) && !(RAISED_BY_RUNTIME in error);
 }
 
 /** Never throws, whatever was thrown. */
