@@ -7,7 +7,7 @@ import { openTelemetry } from "rpcgen/otel";
 import { OrdersProtocol as OrdersV1 } from "../../generated/orders/v1/orders.js";
 import { OrdersProtocol as OrdersV2 } from "../../generated/orders/v2/orders.js";
 import { createGateway } from "./gateway.js";
-import { createService, ordersHandlers, type Database } from "./service.js";
+import { createService, serveOrders, type Database } from "./service.js";
 import { finishedSpans } from "./tracing.js";
 import { oldHandlers } from "./version-1.js";
 
@@ -33,7 +33,7 @@ await oldService.close();
 const waiting = request("/orders", { sku: "jam", quantity: 1, urgent: true });
 await sleep(200); // Nobody listens, so the stub keeps dialling.
 const newService = createService(token);
-newService.serve(OrdersV2, ordersHandlers(database));
+serveOrders(newService, database);
 await newService.listen({ port });
 await waiting;
 await request("/orders/2/steps");

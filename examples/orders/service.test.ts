@@ -3,14 +3,13 @@ import { test, type TestContext } from "node:test";
 import { RpcService } from "rpcgen";
 import { OrdersProtocol } from "../../generated/orders/v2/orders.js";
 import { NoSuchOrder, type Orders } from "../../idl/orders/v2/orders.js";
-import { ordersHandlers } from "./service.js";
+import { serveOrders } from "./service.js";
 
 /** A stub that reaches fresh handlers through the real codecs, with no port. */
 function localOrders(t: TestContext): Orders {
   const rpc = new RpcService();
   t.after(() => rpc.close());
-  const endpoint = rpc.serve(OrdersProtocol, ordersHandlers(new Map()));
-  return rpc.connect(OrdersProtocol, endpoint.getAddress());
+  return rpc.connect(OrdersProtocol, serveOrders(rpc, new Map()).getAddress());
 }
 
 test("an urgent order is flown", async (t) => {

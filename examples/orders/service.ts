@@ -1,9 +1,9 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { RpcError, RpcService } from "rpcgen";
+import { RpcService, type RpcGateway } from "rpcgen";
 import { openTelemetry } from "rpcgen/otel";
-import { z } from "zod";
-import type { OrdersHandlers } from "../../generated/orders/v2/orders.js";
+import type { z } from "zod";
+import { OrdersProtocol, type OrdersHandlers } from "../../generated/orders/v2/orders.js";
 import { NoSuchOrder } from "../../idl/orders/v2/orders.js";
 import { NewOrder, type Order } from "../../idl/orders/v2/schemas.js";
 
@@ -21,13 +21,9 @@ export function createService(token: string): RpcService {
   });
 }
 
-export function ordersHandlers(orders: Database): OrdersHandlers {
-  return {
+export function serveOrders(service: RpcService, orders: Database): RpcGateway {
+  const handlers: OrdersHandlers = {
     place(request) {
-      // rpcgen has checked the types. Rules such as `positive()` are zod's to check.
-      const { error } = NewOrder.safeParse(request);
-      if (error) throw new RpcError("INVALID_ARGUMENT", z.prettifyError(error));
-
       const order = { ...request, id: String(orders.size + 1), placedAt: new Date() };
       orders.set(order.id, order);
       return order;
@@ -41,4 +37,5 @@ export function ordersHandlers(orders: Database): OrdersHandlers {
       }
     },
   };
+  return service.serve(OrdersProtocol, handlers, { validate: { place: [NewOrder] } });
 }

@@ -10,14 +10,27 @@ export interface Peer {
   readonly principal: string | undefined;
 }
 
+/** What an application keeps for each call. Add members with `declare module "rpcgen"`. */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type
+export interface Locals {}
+
+/** Optional while `Locals` is empty, so that a context which a test builds needs none. */
+type WithLocals = keyof Locals extends never
+  ? { readonly locals?: Locals }
+  : { readonly locals: Locals };
+
 /** The last argument of every handler. */
-export interface CallContext {
+export interface CallContext extends WithLocals {
   /** Aborted when the deadline passes, the caller cancels or is lost, or the server gives up. */
   readonly signal: AbortSignal;
   /** When the caller stops waiting, comparable with `Date.now()`; `undefined` if it did not say. */
   readonly deadline: number | undefined;
   readonly metadata: Readonly<Record<string, string>>;
   readonly peer: Peer;
+  /** Of the HTTP or WebSocket request, in lower case. */
+  readonly headers?: Readonly<Record<string, string | undefined>> | undefined;
+  /** Over HTTP. They go out with the reply, or with a stream's first item. */
+  readonly responseHeaders?: Headers | undefined;
 }
 
 export interface TypeCodec {

@@ -2,13 +2,15 @@
 import { context, metrics, propagation, ROOT_CONTEXT, trace } from "@opentelemetry/api";
 import { SpanKind, SpanStatusCode } from "@opentelemetry/api";
 import type { Attributes, Context, Histogram, MeterProvider, Span } from "@opentelemetry/api";
+import type { CallContext } from "../codec/method.js";
 import { parseAddress } from "../transports/address.js";
 import type {
+  EndedCall,
   IncomingCall,
   Interceptor,
   OutgoingCall,
 } from "../service/interceptors/interceptor.js";
-import { type Code, isDeliberate, RpcError, textOf } from "../runtime/base/errors.js";
+import { type Code, RpcError, textOf } from "../runtime/base/errors.js";
 import { isSource, type Source } from "../runtime/streams/pump.js";
 
 type Side = "client" | "server";
@@ -38,7 +40,7 @@ const SERVER_FAULTS: readonly Code[] = [
  * propagator. Put it first among the `interceptors`, so that the others run within its spans.
  */
 export function openTelemetry(): Interceptor {
-  return { client: observeOutgoing, server: observeIncoming };
+  return { client: observeOutgoing, server: observeIncoming, onEnd: endIncoming };
 }
 
 function observeOutgoing(call: OutgoingCall, next: Next): Promise<unknown> {
@@ -54,23 +56,46 @@ function observeOutgoing(call: OutgoingCall, next: Next): Promise<unknown> {
   return observation.follow(call.kind, next);
 }
 
+const incoming = new WeakMap<CallContext, Observation>();
+
+/** The call's stream runs in the span too, as the service keeps the async context of `next`. */
 function observeIncoming(call: IncomingCall, next: Next): Promise<unknown> {
-  const { metadata, peer, signal } = call.context;
-  // Calls start from a queue, where the active context is that of some other call.
+  const observation = beginIncoming(call, performance.now());
+  incoming.set(call.context, observation);
+  return context.with(observation.context, next);
+}
+
+/** A call that was refused before the interceptors gets its span now. */
+function endIncoming(call: EndedCall): void {
+  const { code, error, queueMs, handlingMs } = call;
+  const start = performance.now() - queueMs - handlingMs;
+  const observation = incoming.get(call.context) ?? beginIncoming(call, start);
+  if (code === "OK") return observation.end({ code });
+  const message = textOf(error);
+  if (code === "DECLARED_ERROR") return observation.end({ errorType: typeOf(error), message });
+  const errorType = error instanceof RpcError ? code : typeOf(error);
+  observation.end({
+    code,
+    errorType: SERVER_FAULTS.includes(code) ? errorType : undefined,
+    message,
+  });
+}
+
+function beginIncoming(call: IncomingCall | EndedCall, start: number): Observation {
+  const { metadata, peer } = call.context;
   const parent = propagation.extract(ROOT_CONTEXT, metadata);
-  const observation = new Observation("server", parent, describe(call));
+  // A caller can make names up, and each would be a series of its own.
+  const isUnknown = "code" in call && call.code === "UNIMPLEMENTED";
+  const attributes = { ...describe(call), ...(isUnknown && { "rpc.method": "_OTHER" }) };
+  const observation = new Observation("server", parent, attributes, start);
   if (peer.port) {
     const attributes = { "network.peer.address": peer.address, "network.peer.port": peer.port };
     observation.span.setAttributes(attributes);
   }
-  // The call is over then, even if its handler goes on.
-  const abort = (): void => observation.end(endingOf(signal.reason, "server", true));
-  if (signal.aborted) abort();
-  else signal.addEventListener("abort", abort);
-  return observation.follow(call.kind, next);
+  return observation;
 }
 
-function describe({ protocol, method }: IncomingCall | OutgoingCall): Attributes {
+function describe({ protocol, method }: Pick<OutgoingCall, "protocol" | "method">): Attributes {
   return { "rpc.system.name": "avro", "rpc.method": `${protocol}/${method}` };
 }
 
@@ -80,19 +105,23 @@ class Observation {
   readonly context: Context;
   readonly #side: Side;
   readonly #attributes: Attributes;
-  readonly #start = performance.now();
+  readonly #start: number;
   #hasEnded = false;
 
-  constructor(side: Side, parent: Context, attributes: Attributes) {
+  constructor(side: Side, parent: Context, attributes: Attributes, start = performance.now()) {
     const kind = side === "client" ? SpanKind.CLIENT : SpanKind.SERVER;
     const name = attributes["rpc.method"] as string;
-    this.span = trace.getTracer(SCOPE).startSpan(name, { kind, attributes }, parent);
+    this.span = trace
+      .getTracer(SCOPE)
+      .startSpan(name, { kind, attributes, startTime: start }, parent);
+    this.#start = start;
     this.context = trace.setSpan(parent, this.span);
     this.#side = side;
     this.#attributes = attributes;
   }
 
-  async follow(kind: IncomingCall["kind"], next: Next): Promise<unknown> {
+  /** For a client, which hears of a call's end from the call itself. */
+  async follow(kind: OutgoingCall["kind"], next: Next): Promise<unknown> {
     const result = await this.#within(next);
     if (kind === "stream" && isSource(result)) return this.#followItems(result);
     this.end({ code: "OK" });
@@ -117,7 +146,7 @@ class Observation {
     try {
       return await context.with(this.context, step);
     } catch (error) {
-      this.end(endingOf(error, this.#side));
+      this.end(clientEnding(error));
       throw error;
     }
   }
@@ -135,8 +164,7 @@ class Observation {
         return step;
       },
       return: async () => {
-        // A server stops the source just before it aborts the signal, which tells why.
-        queueMicrotask(() => this.end(CUT_SHORT[this.#side]));
+        this.end({ code: "CANCELLED" });
         await context.with(this.context, () => iterator.return?.());
         return { done: true, value: undefined };
       },
@@ -145,21 +173,14 @@ class Observation {
   }
 }
 
-const CUT_SHORT: Record<Side, Ending> = {
-  client: { code: "CANCELLED" },
-  server: { code: "INTERNAL", errorType: "INTERNAL", message: "an item could not be sent" },
-};
-
-/** @param isAbortion The error is why the server gave the call up, not what its handler threw. */
-function endingOf(error: unknown, side: Side, isAbortion = false): Ending {
+function clientEnding(error: unknown): Ending {
   const message = textOf(error);
-  if (!(error instanceof RpcError)) {
-    return { errorType: (error instanceof Error && error.constructor.name) || "_OTHER", message };
-  }
-  if (side === "client") return { code: error.code, errorType: error.code, message };
-  const reachesCaller = isAbortion || error.code === "DEADLINE_EXCEEDED" || isDeliberate(error);
-  const code = reachesCaller ? (error as RpcError).code : "INTERNAL";
-  return { code, errorType: SERVER_FAULTS.includes(code) ? code : undefined, message };
+  if (error instanceof RpcError) return { code: error.code, errorType: error.code, message };
+  return { errorType: typeOf(error), message };
+}
+
+function typeOf(error: unknown): string {
+  return (error instanceof Error && error.constructor.name) || "_OTHER";
 }
 
 const histograms = new WeakMap<MeterProvider, Record<Side, Histogram>>();

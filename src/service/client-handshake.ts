@@ -14,13 +14,14 @@ import { CONTROL, ROUTING } from "../runtime/wire/capabilities.js";
 import type { Metadata } from "../runtime/wire/metadata.js";
 import type { Address } from "../transports/address.js";
 import { gatherUpload } from "../transports/gather-upload.js";
+import type { Ask } from "./changing-options.js";
 
 export interface ClientIdentity {
   readonly protocol: Protocol;
   readonly address: Address;
   readonly settings: Limits;
   readonly clientId: string;
-  readonly credentials?: Metadata | undefined;
+  readonly credentials?: Metadata | Ask | undefined;
   readonly fencingToken?: bigint | undefined;
   readonly onServerProtocol?: ((text: Uint8Array) => void) | undefined;
 }
@@ -31,12 +32,11 @@ export interface PipeDialing extends ClientIdentity {
 
 /** A client's handshake with one server, with the features that take part in it. */
 export function handshakeFor(client: ClientIdentity, features: number): ClientHandshake {
-  const { protocol, address, settings, clientId, credentials, onServerProtocol } = client;
+  const { protocol, address, settings, clientId, onServerProtocol } = client;
   const { endpoint } = address;
   const options: HandshakeOptions = {
     protocol,
     capabilities: { features, id: clientId, maxMessageBytes: settings.maxMessageBytes, endpoint },
-    credentials,
     needs: endpoint && `choose "${endpoint}"`,
     adaptTo(text) {
       onServerProtocol?.(text);
@@ -48,12 +48,13 @@ export function handshakeFor(client: ClientIdentity, features: number): ClientHa
 
 /** For any transport that is a `Pipe`. */
 export function pipeSetup(dialing: PipeDialing, features = 0): ConnectionSetup {
-  const { address, settings } = dialing;
+  const { address, settings, credentials } = dialing;
   const handshake = handshakeFor(dialing, CONTROL | RETRY_CACHE | ROUTING | features);
   return {
     address: address.text,
     settings,
     handshake,
+    credentials,
     gather: gatherUpload,
     ticketsFor: onceTickets,
   };

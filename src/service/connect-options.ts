@@ -3,8 +3,10 @@ import type { Lookup } from "../features/balancer/directory.js";
 import { checkToken } from "../features/fencing/fencing.js";
 import type { Metadata } from "../runtime/wire/metadata.js";
 import { isWebScheme, type Address } from "../transports/address.js";
-import { checkHeaders, type HeadersOption } from "../transports/http/headers.js";
-import { checkMetadata } from "./call-options.js";
+import type { HeadersSource } from "../transports/http/call-headers.js";
+import type { HeadersOption } from "../transports/http/headers.js";
+import { checkCredentials, checkHeadersOption } from "./changing-options.js";
+import type { Ask, Changing } from "./changing-options.js";
 import { checkAmount, checkNames, type Optional } from "./options.js";
 
 type BalancerOptions = Optional<{
@@ -15,12 +17,12 @@ type BalancerOptions = Optional<{
 }>;
 
 export interface ConnectOptions extends BalancerOptions {
-  /** For the server's `authenticate` hook. */
-  readonly credentials?: Metadata | undefined;
+  /** For the server's `authenticate` hook. A function is asked for each connection or request. */
+  readonly credentials?: Changing<Metadata> | undefined;
   /** As for `tls.connect`, with `avros://`, `https://` and `wss://`. */
   readonly tls?: ConnectionOptions | undefined;
-  /** For each request, with `http(s)://` and `ws(s)://`. */
-  readonly headers?: HeadersOption | undefined;
+  /** For each request, with `http(s)://` and `ws(s)://`. A function is asked as each call is made. */
+  readonly headers?: Changing<HeadersOption> | undefined;
   /** For a `FencedRpcEndpoint`. */
   readonly fencingToken?: bigint | undefined;
   /**
@@ -30,7 +32,11 @@ export interface ConnectOptions extends BalancerOptions {
   readonly onServerProtocol?: (text: Uint8Array) => void;
 }
 
-export type CheckedOptions = ConnectOptions & { readonly headers?: Metadata | undefined };
+/** @internal */
+export type CheckedOptions = Omit<ConnectOptions, "credentials" | "headers"> & {
+  readonly credentials: Metadata | Ask;
+  readonly headers: HeadersSource;
+};
 
 /** An option that the address would ignore is a mistake, and with `tls` a dangerous one. */
 export function checkScheme({ scheme, text }: Address, options: ConnectOptions): void {
@@ -44,7 +50,10 @@ export function checkScheme({ scheme, text }: Address, options: ConnectOptions):
   }
 }
 
-/** Returns a copy, as a server may be dialled long after. */
+/**
+ * Returns a copy, as a server may be dialled long after.
+ * @internal
+ */
 export function checkOptions(options: ConnectOptions): CheckedOptions {
   const names = ["credentials", "tls", "headers", "fencingToken", "lookup", "resolveEveryMs"];
   checkNames(options, [...names, "onServerProtocol"], "connect");
@@ -53,8 +62,8 @@ export function checkOptions(options: ConnectOptions): CheckedOptions {
   const { credentials, headers, tls } = options;
   return {
     ...options,
-    credentials: checkMetadata(credentials ?? {}, "credentials"),
-    headers: headers === undefined ? undefined : checkHeaders(headers ?? {}),
+    credentials: checkCredentials(credentials),
+    headers: checkHeadersOption(headers),
     tls: tls === undefined ? undefined : (copyOf({ ...tls }) as ConnectionOptions),
   };
 }

@@ -5,6 +5,7 @@ import { checkToken } from "../features/fencing/fencing.js";
 import type { Dial } from "../runtime/client/connection.js";
 import type { Link } from "../runtime/client/link.js";
 import { parseAddress, type Address, type Location, type Resolver } from "../transports/address.js";
+import { askingHeaders } from "../transports/http/call-headers.js";
 import { familyOf, pinnedTo } from "../transports/tcp/sockets.js";
 import { dialPipe } from "./client-handshake.js";
 import { checkOptions, checkScheme } from "./connect-options.js";
@@ -31,18 +32,23 @@ export class Dialer {
     const options = checkOptions(given);
     const read = (location: Location): Listing => this.#read(location, options);
     const source = typeof servers === "function" ? servers : locationsOf(servers).map(read);
-    const key = linkKeyOf(protocol, source, options);
+    const key = linkKeyOf(protocol, source, options, given);
     const only = Array.isArray(source) && source.length === 1 ? source[0] : undefined;
     const isLocal = only !== undefined && this.#isLocal(only.address, options);
     return (isLocal ? this.#local.links : this.#remote).get(key, () => {
       const dialTo = (place: Place, hasOthers?: () => boolean): Dial =>
         this.#dialTo(place, { ...options, protocol, hasOthers });
+      // A WebSocket asks for its headers as it is dialled.
+      const mayUseHttp =
+        !Array.isArray(source) || source.some(({ address }) => address.scheme.startsWith("http"));
+      const onStart = mayUseHttp ? askingHeaders(options.headers) : undefined;
       if (only !== undefined && (isLocal || !hasName(only.address))) {
-        return { protocol, address: only.address, dial: dialTo(only) };
+        return { protocol, address: only.address, dial: dialTo(only), onStart };
       }
       const timeoutMs = this.#settings.handshakeTimeoutMs;
       const family = familyOf(options.tls);
-      return balancedDestination(protocol, source, { ...options, read, dialTo, family, timeoutMs });
+      const balancing = { ...options, read, dialTo, family, timeoutMs };
+      return Object.assign(balancedDestination(protocol, source, balancing), { onStart });
     });
   }
 
@@ -89,11 +95,15 @@ function linkKeyOf(
   protocol: Protocol,
   source: Listing[] | Resolver,
   options: CheckedOptions,
+  given: ConnectOptions,
 ): string {
   const servers = Array.isArray(source)
     ? source.map((listing) => `${listing.fencingToken} ${listing.address.text}`)
     : source;
-  return keyOf([identityOf(protocol), servers, { ...options, onServerProtocol: undefined }]);
+  // A function counts as the user gave it, and not as it was wrapped.
+  const functions = Object.entries(given).filter(([, value]) => typeof value === "function");
+  const all = { ...options, ...Object.fromEntries(functions), onServerProtocol: undefined };
+  return keyOf([identityOf(protocol), servers, all]);
 }
 
 const objectIds = new WeakMap<object, number>();

@@ -1,9 +1,11 @@
 import type { Protocol } from "../codec/protocol.js";
 import type { RpcGateway } from "../codec/stub.js";
 import { checkToken } from "../features/fencing/fencing.js";
-import { failureOf } from "../runtime/base/errors.js";
+import { failureOf, RpcError } from "../runtime/base/errors.js";
+import { runDetached } from "../runtime/base/platform.js";
 import { waitUntil } from "../runtime/base/waiting.js";
 import type { Link } from "../runtime/client/link.js";
+import { CLOSING } from "../runtime/server/listener.js";
 import { lastSegment } from "../transports/address.js";
 import type { HttpServing } from "../transports/http/handler.js";
 import { AllowedOrigins } from "../transports/http/page-origin.js";
@@ -12,11 +14,12 @@ import type { WrapPipe } from "../transports/pipes/open-pipe.js";
 import type { PipeOptions } from "../transports/pipes/types.js";
 import { originRefusal } from "../transports/pipes/websocket-pipe.js";
 import type { EndpointExtension } from "./add-ons.js";
-import { checkMetadata } from "./call-options.js";
-import type { ClientIdentity } from "./client-handshake.js";
+import { checkCredentials } from "./changing-options.js";
 import { endOfGrace, type CloseOptions } from "./close-options.js";
+import type { ConnectOptions } from "./connect-options.js";
 import { defaultId, type EndpointConfig } from "./endpoints/config.js";
 import { Deployment } from "./endpoints/deployment.js";
+import { checkHooks, HOOK_NAMES, type ServeOptions } from "./endpoints/hooks.js";
 import { interceptedChannel } from "./interceptors/client.js";
 import { Links } from "./links.js";
 import { LocalDialer } from "./local-dialer.js";
@@ -33,7 +36,7 @@ export interface ServiceHost {
   readonly countSockets: () => number;
 }
 
-export type PipeConnectOptions = PipeOptions & Pick<ClientIdentity, "credentials" | "fencingToken">;
+export type PipeConnectOptions = PipeOptions & Pick<ConnectOptions, "credentials" | "fencingToken">;
 
 /** All of a service that runs on any host. `RpcService` is its public face, on Node and on the web. */
 export class ServiceEngine {
@@ -49,6 +52,7 @@ export class ServiceEngine {
   /** By what `stop` takes, in the order of their start. */
   readonly #deployments = new Map<object, Deployment>();
   #acceptedPipes = 0;
+  #closing: AbortController | undefined = undefined;
 
   constructor(settings: ServiceSettings, host: ServiceHost) {
     const { accept, counters } = (this.server = new ServiceServer(settings));
@@ -65,18 +69,35 @@ export class ServiceEngine {
     return this.#host.countSockets() + this.#acceptedPipes;
   }
 
+  get closingSignal(): AbortSignal {
+    if (this.#closing === undefined) {
+      this.#closing = new AbortController();
+      // Each open stream may listen to it.
+      globalThis.process
+        ?.getBuiltinModule?.("node:events")
+        .setMaxListeners(0, this.#closing.signal);
+      if (this.server.isDraining) this.#abortClosingSignal();
+    }
+    return this.#closing.signal;
+  }
+
   get isFull(): boolean {
     return this.connectionCount >= this.settings.maxConnections;
   }
 
-  serve(protocol: Protocol, handlers: object, options: { id?: string | undefined }): RpcGateway {
-    checkNames(options, ["id"], "serve");
+  serve(protocol: Protocol, handlers: object, options: ServeOptions<never>): RpcGateway {
+    checkNames(options, ["id", ...HOOK_NAMES], "serve");
     const { id = defaultId(protocol) } = options;
     const endpoint: RpcGateway = {
       getAddress: () => deployment.getAddress(),
       getHostname: () => deployment.getHostname(),
     };
-    const deployment = this.deploy(endpoint, { protocol, handlers, id });
+    const deployment = this.deploy(endpoint, {
+      protocol,
+      handlers,
+      id,
+      hooks: checkHooks(protocol, options),
+    });
     return endpoint;
   }
 
@@ -128,7 +149,7 @@ export class ServiceEngine {
 
   connectOver(protocol: Protocol, given: object, options: PipeConnectOptions): Link {
     checkNames(options, [...PIPE_OPTIONS, "credentials", "fencingToken"], "connect over a pipe");
-    const credentials = checkMetadata(options.credentials ?? {}, "credentials");
+    const credentials = checkCredentials(options.credentials);
     const { fencingToken } = options;
     if (fencingToken !== undefined) checkToken(fencingToken);
     const pipe = takePipe(given, options, this.#host.wrapPipe);
@@ -162,12 +183,18 @@ export class ServiceEngine {
   async close(end: number): Promise<void> {
     this.timers.stop();
     this.server.beginDrain();
+    this.#abortClosingSignal();
     const errors = this.#deployments.size > 0 ? await this.#stopAll(end) : [];
     const closing = [this.remote, this.local.links, this.#pipeLinks].map((links) =>
       links.close(end),
     );
     await Promise.all([...closing, this.server.core.listener.disconnect(end)]);
     if (errors.length > 0) throw errors.length === 1 ? errors[0] : new AggregateError(errors);
+  }
+
+  /** A handler that throws the reason tells its caller why it ends. */
+  #abortClosingSignal(): void {
+    runDetached(() => this.#closing?.abort(new RpcError(CLOSING.code, CLOSING.message)));
   }
 
   /** All drain before any stops, as they may call each other. The last to start stops first. */

@@ -20,6 +20,7 @@ import { endOfGrace, type CloseOptions } from "./close-options.js";
 import type { ConnectOptions } from "./connect-options.js";
 import { Dialer } from "./dialer.js";
 import { defaultId } from "./endpoints/config.js";
+import type { ServeOptions } from "./endpoints/hooks.js";
 import { DEPLOY, RpcEndpoint } from "./endpoints/rpc-endpoint.js";
 import { ServiceEngine } from "./engine.js";
 import { heapBudget } from "./heap.js";
@@ -76,16 +77,21 @@ export class RpcService {
     );
   };
 
+  /** Aborted when `close` begins, so that an endless stream can end in time. */
+  get closingSignal(): AbortSignal {
+    return this.#engine.closingSignal;
+  }
+
   /** Serves at once. The result has the endpoint's address, and `stop` takes it. */
   serve<Handlers>(
     protocol: Protocol<unknown, Handlers>,
     handlers: NoInfer<Handlers>,
-    options: { readonly id?: string | undefined } = {},
+    options: ServeOptions<NoInfer<Handlers>> = {},
   ): RpcGateway {
     // It would be served without its hooks, its mailbox and its fencing.
     if (handlers instanceof RpcEndpoint)
       throw new TypeError("an RpcEndpoint needs start(), not serve()");
-    return this.#engine.serve(protocol, handlers as object, options);
+    return this.#engine.serve(protocol, handlers as object, options as ServeOptions<never>);
   }
 
   /** Resolves once `onStart` has run and calls are served. */

@@ -2,7 +2,7 @@ import type { ConnectionOptions } from "node:tls";
 import { HttpMonitor } from "../features/balancer/http-monitor.js";
 import type { Dial } from "../runtime/client/connection.js";
 import { ROUTING } from "../runtime/wire/capabilities.js";
-import type { Metadata } from "../runtime/wire/metadata.js";
+import type { HeadersSource } from "../transports/http/call-headers.js";
 import { HttpConnection } from "../transports/http/connection.js";
 import { nodeClient } from "../transports/http/node-client.js";
 import { dialWebSocket } from "../transports/pipes/node-websocket.js";
@@ -13,7 +13,7 @@ import { dialPipe, handshakeFor, type PipeDialing } from "./client-handshake.js"
 /** What every scheme is given to dial one server. */
 export interface Dialing extends PipeDialing {
   readonly tls?: ConnectionOptions | undefined;
-  readonly headers?: Metadata | undefined;
+  readonly headers?: HeadersSource;
   /** Whether the stub has other servers to turn to. */
   readonly hasOthers?: (() => boolean) | undefined;
 }
@@ -24,10 +24,16 @@ const dialTcp = (dialing: Dialing): Dial => {
 };
 
 const dialHttp = (dialing: Dialing): Dial => {
-  const { address, settings, tls, headers, hasOthers } = dialing;
-  const setup = { address: address.text, settings, handshake: handshakeFor(dialing, ROUTING) };
+  const { address, settings, tls, credentials, headers, hasOthers } = dialing;
+  const setup = {
+    address: address.text,
+    settings,
+    credentials,
+    headers,
+    handshake: handshakeFor(dialing, ROUTING),
+  };
   return (owner) => {
-    const client = nodeClient(address, { headers, tls });
+    const client = nodeClient(address, tls);
     if (hasOthers) return new HttpMonitor(client, owner, { ...setup, hasOthers }).connection;
     return new HttpConnection(client, owner, setup);
   };

@@ -6,6 +6,7 @@ import type { Timeouts } from "../runtime/transport/watchdog.js";
 import { ROUTING } from "../runtime/wire/capabilities.js";
 import type { Metadata } from "../runtime/wire/metadata.js";
 import { isWebScheme, parseAddress } from "../transports/address.js";
+import { askingHeaders, type HeadersSource } from "../transports/http/call-headers.js";
 import { HttpConnection } from "../transports/http/connection.js";
 import { fetchClient, type FetchOptions } from "../transports/http/fetch-client.js";
 import {
@@ -18,7 +19,7 @@ import type { OpenPipe, PipeOptions } from "../transports/pipes/types.js";
 import { WakingConnection } from "../transports/pipes/waking-connection.js";
 import { WebSocketPipe, type AnyWebSocket } from "../transports/pipes/websocket-pipe.js";
 import { randomId } from "../transports/random-id.js";
-import { checkMetadata } from "./call-options.js";
+import { checkCredentials, checkHeadersOption, type Changing } from "./changing-options.js";
 import { handshakeFor, pipeSetup, type PipeDialing } from "./client-handshake.js";
 import { checkAboveZero, clientDefaults, timeoutDefaults, withHooks } from "./client-settings.js";
 import type { ClientSettings } from "./client-settings.js";
@@ -27,8 +28,8 @@ import { checkNames, settingsFrom, type Optional } from "./options.js";
 import { pipeLink } from "./pipes.js";
 
 export interface WebConnectOptions extends FetchOptions, Pick<PipeOptions, "dialled"> {
-  /** For the server's `authenticate` hook. */
-  readonly credentials?: Metadata | undefined;
+  /** For the server's `authenticate` hook. A function is asked for each connection or request. */
+  readonly credentials?: Changing<Metadata> | undefined;
 }
 
 export interface WebOptions extends Optional<ClientSettings & Timeouts>, WebConnectOptions {}
@@ -50,7 +51,7 @@ export function connect<Client>(
   checkNames(options, [...Object.keys(defaults), ...names], "connect");
   checkAboveZero(options);
   const settings = withHooks(settingsFrom(defaults, options));
-  const credentials = checkMetadata(options.credentials ?? {}, "credentials");
+  const credentials = checkCredentials(options.credentials);
   const identity = { protocol, settings, clientId: randomId(), credentials };
   const host = { settings, isClosed: false, activeLinks: new Set<Link>() };
   let link: Link;
@@ -78,16 +79,24 @@ export function webDestination(
     );
   }
   const dialing = { ...identity, address };
+  const headers = checkHeadersOption(options.headers);
   const dial = address.scheme.startsWith("http")
-    ? dialWithFetch(dialing, options)
+    ? dialWithFetch(dialing, headers, options)
     : dialWithWebSocket(dialing, options);
-  return { protocol: identity.protocol, address, dial };
+  return { protocol: identity.protocol, address, dial, onStart: askingHeaders(headers) };
 }
 
-function dialWithFetch(dialing: PipeDialing, options: FetchOptions): Dial {
-  const { address, settings } = dialing;
+function dialWithFetch(dialing: PipeDialing, headers: HeadersSource, options: FetchOptions): Dial {
+  const { address, settings, credentials } = dialing;
   const handshake = handshakeFor(dialing, ROUTING);
-  const setup = { address: address.text, settings, handshake, beforeSend: markForRepeats };
+  const setup = {
+    address: address.text,
+    settings,
+    handshake,
+    credentials,
+    headers,
+    beforeSend: markForRepeats,
+  };
   const client = fetchClient(address.text, options);
   return (owner) => new HttpConnection(client, owner, setup);
 }

@@ -1,13 +1,15 @@
 import type { Protocol } from "../codec/protocol.js";
 import type { RpcGateway } from "../codec/stub.js";
+import type { Verdict } from "../features/authentication/verdict.js";
 import { Link } from "../runtime/client/link.js";
 import type { Metadata } from "../runtime/wire/metadata.js";
 import { fetchHandlerOf } from "../transports/http/fetch-exchange.js";
 import { isPipeLike, wrapMessagePipe } from "../transports/pipes/open-pipe.js";
 import type { OpenPipe, PipeOptions } from "../transports/pipes/types.js";
-import { checkMetadata } from "./call-options.js";
+import { checkCredentials } from "./changing-options.js";
 import { endOfGrace, type CloseOptions } from "./close-options.js";
 import { defaultId } from "./endpoints/config.js";
+import type { ServeOptions } from "./endpoints/hooks.js";
 import { ServiceEngine } from "./engine.js";
 import { checkNames, type Optional } from "./options.js";
 import type { PortableSettings } from "./server-settings.js";
@@ -21,10 +23,8 @@ export interface WebCaller {
   readonly headers: Readonly<Record<string, string | undefined>> | undefined;
 }
 
-type Verdict = string | false | null | undefined;
-
 export interface RpcServiceOptions extends Optional<PortableSettings> {
-  /** Returns the caller's principal. Anything but a string, or a throw, turns the caller away. */
+  /** Returns who the caller is. A falsy value or a throw turns it away. */
   readonly authenticate?: ((caller: WebCaller) => Verdict | Promise<Verdict>) | undefined;
 }
 
@@ -47,13 +47,18 @@ export class RpcService {
     this.fetchHandler = fetchHandlerOf(this.#engine.serving);
   }
 
+  /** Aborted when `close` begins, so that an endless stream can end in time. */
+  get closingSignal(): AbortSignal {
+    return this.#engine.closingSignal;
+  }
+
   /** Serves at once. */
   serve<Handlers>(
     protocol: Protocol<unknown, Handlers>,
     handlers: NoInfer<Handlers>,
-    options: { readonly id?: string | undefined } = {},
+    options: ServeOptions<NoInfer<Handlers>> = {},
   ): RpcGateway {
-    return this.#engine.serve(protocol, handlers as object, options);
+    return this.#engine.serve(protocol, handlers as object, options as ServeOptions<never>);
   }
 
   /** Serves the callers at the other end of a pipe that is already open. */
@@ -71,7 +76,7 @@ export class RpcService {
     defaultId(protocol);
     if (isPipeLike(url)) return engine.stubOf(protocol, engine.connectOver(protocol, url, options));
     checkNames(options, WEB_CONNECT_OPTIONS, "connect");
-    const credentials = checkMetadata(options.credentials ?? {}, "credentials");
+    const credentials = checkCredentials(options.credentials);
     const destination = webDestination(
       url,
       { ...engine.local.identity, protocol, credentials },

@@ -3,3 +3,5 @@ export { RpcError } from "../runtime/base/errors.js";
 export { withOptions, type CallOptions } from "./call-options.js";
 export { connect, type WebOptions } from "./web-client.js";
 export { RpcService, type RpcServiceOptions } from "./web-service.js";
+export type { Locals } from "../codec/method.js";
+export type { Interceptor } from "./interceptors/interceptor.js";

@@ -19,8 +19,16 @@ export interface Origin {
 export interface Arrival extends Origin, AcceptInfo {
   /** The last part of an HTTP request's path, which may be an endpoint's id. */
   readonly segment?: string | undefined;
+  /** What `authenticate` gave for the caller. */
+  locals?: object | undefined;
+  /** Over HTTP: where the headers that a handler adds are kept. */
+  readonly response?: ResponseHeaders;
   /** For a host that ties I/O to its request: runs a call's handler on that request's behalf. */
   readonly runInRequest?: ((handle: () => unknown) => Promise<unknown>) | undefined;
+}
+
+export interface ResponseHeaders {
+  headers: Headers | undefined;
 }
 
 export type Accept = (pipe: Pipe, arrival: Arrival) => void;

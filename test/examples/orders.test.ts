@@ -24,7 +24,7 @@ test("versions 1 and 2 call one another, with a token and a trace", async () => 
     {"id":"3","placedAt":"DATE","quantity":3,"sku":"oats"}
 
     # Refusals
-    POST /orders: 400 {"quantity":["Too small: expected number to be >0"]}
+    POST /orders: 400 [{"path":["order","quantity"],"message":"Too small: expected number to be >0"}]
     GET /orders/9/steps: 404 "there is no order 9"
     with a wrong token: UNAUTHENTICATED
     "
@@ -38,7 +38,7 @@ test("versions 1 and 2 call one another, with a token and a trace", async () => 
   const place = ["CLIENT Orders/place", "SERVER Orders/place"];
   const track = ["CLIENT Orders/track", "SERVER Orders/track"];
   const refused = ["CLIENT Orders/place"];
-  expect([...traces.values()]).toEqual([place, track, place, track, place, track, refused]);
+  expect([...traces.values()]).toEqual([place, track, place, track, place, place, track, refused]);
 });
 
 test("the example's unit tests pass", async () => {

@@ -133,7 +133,7 @@ describe.each([
 
   test.each([
     [() => Promise.reject(new Error("secret")), "secret"],
-    [() => true, "authenticate must return a string"],
+    [() => true, "authenticate must return a string, or { principal, locals }"],
   ])("a faulty hook turns the caller away, and is reported (%#)", async (authenticate, message) => {
     const { server } = whoAmI({ authenticate });
     const refusal = { ...UNAUTHENTICATED, message: "the server does not accept this caller" };

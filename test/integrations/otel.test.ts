@@ -131,8 +131,8 @@ const INTERNAL = ["INTERNAL", "INTERNAL", true];
 
 test.each([
   ["a declared error", fail(new Rejected("no")), [undefined, "Rejected", true], undefined],
-  ["a fault", fail(new TypeError("oops")), INTERNAL, [undefined, "TypeError", true]],
-  ["a thrown string", fail("oops"), INTERNAL, [undefined, "_OTHER", true]],
+  ["a fault", fail(new TypeError("oops")), INTERNAL, ["INTERNAL", "TypeError", true]],
+  ["a thrown string", fail("oops"), INTERNAL, ["INTERNAL", "_OTHER", true]],
   [
     "a code that blames the caller",
     fail(new RpcError("NOT_FOUND", "no")),
@@ -204,8 +204,8 @@ test("a reader that leaves a stream is no error", async () => {
 
 test.each([
   ["throws", () => Promise.reject(new Rejected("no")), [undefined, "Rejected", true]],
-  ["gives a bad item", () => "no bytes", INTERNAL],
-])("a stream that %s fails both spans", async (_name, second, outcome) => {
+  ["gives a bad item", () => "no bytes", INTERNAL, ["INTERNAL", "EncodeError", true]],
+])("a stream that %s fails both spans", async (_name, second, outcome, onServer = undefined) => {
   const { stub } = await tracedLab({
     async *download() {
       yield new Uint8Array(1);
@@ -217,7 +217,16 @@ test.each([
   };
   await expect(read()).rejects.toThrow();
   const { client, server } = await spansOf("download");
-  expect([client, server].map(outcomeOf)).toEqual([outcome, outcome]);
+  expect([client, server].map(outcomeOf)).toEqual([outcome, onServer ?? outcome]);
+});
+
+test("a call that never starts, and a result that cannot be sent, fail the server's span", async () => {
+  const { stub } = await tracedLab({ read: () => 5 });
+  await expect(stub.read("")).rejects.toThrow();
+  expect(outcomeOf((await spansOf("read")).server)).toEqual(["INTERNAL", "EncodeError", true]);
+  await expect(stub.echo("")).rejects.toThrow();
+  const refused = exporter.getFinishedSpans().filter(({ name }) => name === "_OTHER");
+  expect(refused.map(outcomeOf)).toEqual([["UNIMPLEMENTED", "UNIMPLEMENTED", true]]);
 });
 
 test("a call within one service has no network attributes", async () => {

@@ -1,5 +1,6 @@
 /** What a peer sends stays text in the default log. */
 import { format } from "node:util";
+import { withOptions } from "rpcgen";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { call, frame, RawPeer } from "../support/raw-peer.js";
@@ -53,4 +54,17 @@ test("an ordinary error is logged as itself", async () => {
   );
   await stub.echo("").catch(() => {});
   expect(spy.mock.calls).toEqual([["%s", `rpcgen: ${LabProtocol.name}.echo:`, error]]);
+});
+
+test("the default log has no metadata and no credentials", async () => {
+  const entries = captureLog();
+  const authenticate = ({ credentials }) => credentials.token === "secret" && "ann";
+  const { client, address } = await lab(
+    { echo: () => Promise.reject(new Error("broken")) },
+    { server: { onError: undefined, authenticate } },
+  );
+  const stub = client.connect(LabProtocol, address, { credentials: { token: "secret" } });
+  await expect(withOptions(stub, { metadata: { key: "secret" } }).echo("")).rejects.toThrow();
+  expect(entries).toEqual([expect.stringContaining("broken")]);
+  expect(entries[0]).not.toContain("secret");
 });

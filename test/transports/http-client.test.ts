@@ -128,7 +128,6 @@ describe.each(Object.entries(clients))("%s", (_name, connect) => {
   });
 
   test.each([
-    ["a function", () => ({ a: "secret" })],
     ["a function as a value", { a: () => "secret" }],
     ["a promise", Promise.resolve({ a: "secret" })],
     ["a string", "a: secret"],

@@ -3,6 +3,10 @@ import { parentPort, receiveMessageOnPort, workerData } from "node:worker_thread
 import type { Protocol } from "../../codec/protocol.js";
 import type { Failure } from "../../runtime/base/errors.js";
 import { checkConfig, defaultId, handlersOf } from "../../service/endpoints/config.js";
+import { checkHooks, HOOK_NAMES } from "../../service/endpoints/hooks.js";
+import type { CheckedHooks, EndpointHooks } from "../../service/endpoints/hooks.js";
+import { chainOf } from "../../service/interceptors/interceptor.js";
+import { checkNames } from "../../service/options.js";
 import { answerPing, trackRunningCall } from "./activity.js";
 import { Coder } from "./coder.js";
 import { post, type Cancel, type Request, type Setup, type ToThread } from "./messages.js";
@@ -17,14 +21,20 @@ let isHandling = false;
 export function handleOnThread<Handlers>(
   protocol: Protocol<unknown, Handlers>,
   handlers: NoInfer<Handlers>,
+  options: EndpointHooks<NoInfer<Handlers>> = {},
 ): void {
-  checkConfig({ protocol, handlers: handlers as object, id: defaultId(protocol) });
+  checkNames(options, HOOK_NAMES, "handleOnThread");
+  checkConfig({ handlers: handlers as object, id: defaultId(protocol) });
+  const hooks = checkHooks(protocol, options as EndpointHooks<never>);
+  if (hooks.interceptors.some(({ onEnd }) => onEnd)) {
+    throw new TypeError("only the service knows how a call ends: give onEnd to serveOnThreads");
+  }
   if (setup === undefined || isHandling) {
     throw new Error("handleOnThread is for the module that serveOnThreads loads, and for one call");
   }
   isHandling = true;
   if (setup.isShared) trackRunningCall(setup.cells);
-  const runs = new Runs(protocol, handlers as object, setup);
+  const runs = new Runs(protocol, handlers as object, hooks, setup);
   runs.port.on("message", (message: ToThread) => runs.receive(message));
   setup.cancels.on("message", (cancel: Cancel) => runs.cancel(cancel));
   const keys = protocol.methods.filter(handlersOf(handlers as object).has).map(({ key }) => key);
@@ -35,7 +45,9 @@ class Runs implements Host {
   readonly port = parentPort!;
   readonly handlers: object;
   readonly coder: Coder;
-  readonly #protocol: Protocol;
+  readonly protocol: Protocol;
+  readonly chain: Host["chain"];
+  readonly validators: Host["validators"];
   readonly #cancels: Setup["cancels"];
   readonly #cells: Setup["cells"];
   readonly #runs = new Map<number, Run>();
@@ -43,10 +55,17 @@ class Runs implements Host {
   readonly #early = new Map<number, Failure>();
   #lastId = 0;
 
-  constructor(protocol: Protocol, handlers: object, { limits, cancels, cells }: Setup) {
+  constructor(
+    protocol: Protocol,
+    handlers: object,
+    hooks: CheckedHooks,
+    { limits, cancels, cells }: Setup,
+  ) {
     this.handlers = handlers;
     this.coder = new Coder(limits);
-    this.#protocol = protocol;
+    this.protocol = protocol;
+    this.chain = chainOf(hooks.interceptors.map(({ server }) => server));
+    this.validators = hooks.validators;
     this.#cancels = cancels;
     this.#cells = cells;
   }
@@ -75,7 +94,7 @@ class Runs implements Host {
   #start(request: Request): void {
     this.readCancels();
     const id = (this.#lastId = request.id);
-    const run = new Run(this, this.#protocol.methods[request.method]!, id);
+    const run = new Run(this, this.protocol.methods[request.method]!, id);
     const failure = this.#early.get(id);
     this.#early.delete(id);
     this.#runs.set(id, run);

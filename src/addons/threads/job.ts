@@ -1,5 +1,5 @@
 import type { CallContext, Method } from "../../codec/method.js";
-import { CALL_ENDED, codecFailure, toError } from "../../runtime/base/errors.js";
+import { CALL_ENDED, codecFailure, textOf, toError } from "../../runtime/base/errors.js";
 import type { Report } from "../../runtime/base/report.js";
 import type { ServerCall } from "../../runtime/server/calls/call.js";
 import type { Pump, Source } from "../../runtime/streams/pump.js";
@@ -7,7 +7,7 @@ import { AbortWatch } from "./abort-watch.js";
 import type { Coder } from "./coder.js";
 import type { HandlerThread } from "./handler-thread.js";
 import { itemPump, type ItemRoute } from "./items.js";
-import { post, type Ending, type FromThread, type Ready } from "./messages.js";
+import { post, type Ending, type FromThread, type Ready, type Request } from "./messages.js";
 import { copyThrown, restoreThrown } from "./thrown.js";
 
 export interface Order {
@@ -41,7 +41,7 @@ export class Job {
 
   constructor(thread: HandlerThread, order: Order) {
     const { method, context, bytes, upload } = order;
-    const { deadline, metadata, peer } = context;
+    const facts = copyContextFacts(context, order.call);
     this.isStream = hasStream(method);
     this.result = new Promise((resolve, reject) => {
       this.#resolve = resolve;
@@ -53,7 +53,7 @@ export class Job {
     this.#call.markRun();
     const id = thread.add(this);
     this.route = { port: thread.port, id };
-    post(thread.port, { kind: "call", id, method: method.index, bytes, deadline, metadata, peer });
+    post(thread.port, { kind: "call", id, method: method.index, bytes, ...facts });
     this.#call.whenAborted(this.cancel);
     this.#upload = upload && this.#sendUpload(upload);
     if (this.#call.route.isTell) this.result.catch((error: unknown) => this.#reportIfLost(error));
@@ -79,6 +79,11 @@ export class Job {
 
   receive(message: Exclude<FromThread, Ready>): void {
     if (message.kind === "item") return this.onItem!(message.bytes);
+    if (message.kind === "headers") {
+      for (const [name, value] of message.headers)
+        this.#order.context.responseHeaders?.append(name, value);
+      return;
+    }
     if (message.kind === "credit") return this.#upload!.grant(message.credit);
     if (message.kind === "uploadStop") return this.#upload!.stop();
     this.#end();
@@ -123,7 +128,8 @@ export class Job {
       return coder.decode(method.errors[ending.index]!.read, ending.bytes);
     }
     const thrown = restoreThrown(ending.thrown);
-    if (ending.kind === "threw") return thrown;
+    if (ending.kind === "refused") this.#call.unmarkRun();
+    if (ending.kind === "threw" || ending.kind === "refused") return thrown;
     if (ending.kind === "badValue") {
       replies.sendBadValue(this.#call, thrown);
       return toError(codecFailure(thrown, "INTERNAL", "executed"));
@@ -144,4 +150,19 @@ export class Job {
 
 export function hasStream(method: Method): boolean {
   return method.kind === "stream" || method.upload !== undefined;
+}
+
+/** Throws here if the locals cannot be copied, and not once the call counts as run. */
+function copyContextFacts(
+  context: CallContext,
+  call: ServerCall,
+): Omit<Request, "kind" | "id" | "method" | "bytes"> {
+  const { deadline, metadata, peer, headers, locals = {} } = context;
+  const isHttp = !call.session.connection.info.isPersistent;
+  try {
+    const copy = Object.keys(locals).length > 0 ? structuredClone(locals) : locals;
+    return { deadline, metadata, peer, headers, locals: copy, isHttp };
+  } catch (cause) {
+    throw new TypeError(`context.locals cannot be copied to a thread: ${textOf(cause)}`, { cause });
+  }
 }

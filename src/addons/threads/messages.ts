@@ -21,7 +21,8 @@ export interface Cancel {
   readonly failure: Failure;
 }
 
-export interface Request extends Omit<CallContext, "signal"> {
+export interface Request extends Omit<CallContext, "signal" | "responseHeaders"> {
+  readonly isHttp: boolean;
   readonly kind: "call";
   /** It grows by one with each call. */
   readonly id: number;
@@ -45,7 +46,10 @@ export type Ending =
   | { readonly kind: "result"; readonly bytes: Uint8Array }
   | { readonly kind: "streamEnd" }
   | { readonly kind: "declared"; readonly index: number; readonly bytes: Uint8Array }
-  | { readonly kind: "threw" | "badRequest" | "badValue"; readonly thrown: ThrownCopy };
+  | { readonly kind: ThrowKind; readonly thrown: ThrownCopy };
+
+/** "refused" is a throw by an interceptor or a schema, before the handler was called. */
+export type ThrowKind = "threw" | "refused" | "badRequest" | "badValue";
 
 export interface Ready {
   readonly kind: "ready";
@@ -56,7 +60,13 @@ export interface Ready {
 }
 
 export type FromThread =
-  Ready | ItemMessage | ({ readonly id: number } & (Ending | { readonly kind: "uploadStop" }));
+  | Ready
+  | ItemMessage
+  | ({ readonly id: number } & (
+      | Ending
+      | { readonly kind: "uploadStop" }
+      | { readonly kind: "headers"; readonly headers: [string, string][] }
+    ));
 
 export type Port = Pick<MessagePort, "postMessage">;
 

@@ -18,6 +18,8 @@ export interface RelaySetup {
   readonly host: AddOnHost;
   /** The methods that have a handler in the threads. */
   readonly keys: readonly string[];
+  /** Interceptors and schemas are owed values. Without them, requests and results stay bytes. */
+  readonly showsValues: boolean;
 }
 
 const readRaw = ({ input, position, end }: Reader): unknown[] => [
@@ -25,11 +27,9 @@ const readRaw = ({ input, position, end }: Reader): unknown[] => [
 ];
 const writeRaw: Write = (writer, bytes) => writer.putRaw(bytes as Uint8Array);
 
-export function relay({ protocol, pool, host, keys }: RelaySetup): EndpointExtension {
+export function relay({ protocol, pool, host, keys, showsValues }: RelaySetup): EndpointExtension {
   const { report } = host.settings;
   const coder = new Coder(host.settings);
-  // Interceptors are owed values. Without them, requests and results stay bytes.
-  const showsValues = host.settings.interceptors.some(({ server }) => server !== undefined);
   // A plain Avro peer's streamed parameter is in the request, and only decoding finds its items.
   const decodesRequest = ({ upload }: Method): boolean => showsValues || upload !== undefined;
 

@@ -1,18 +1,25 @@
 import { AsyncResource } from "node:async_hooks";
 import { findDeclared, type CallContext, type Method } from "../../codec/method.js";
+import type { Protocol } from "../../codec/protocol.js";
 import { CALL_ENDED, toError, type Failure } from "../../runtime/base/errors.js";
 import { ItemQueue } from "../../runtime/streams/item-queue.js";
 import { isSource, notASource, type Pump } from "../../runtime/streams/pump.js";
+import type { CheckedHooks } from "../../service/endpoints/hooks.js";
+import type { Chain, IncomingCall } from "../../service/interceptors/interceptor.js";
 import { assignToCall } from "./activity.js";
 import type { Coder } from "./coder.js";
 import { itemFeeder, itemPump, type ItemRoute } from "./items.js";
-import { post, type Ending, type Port, type Request, type ToRun } from "./messages.js";
+import { post } from "./messages.js";
+import type { Ending, Port, Request, ThrowKind, ToRun } from "./messages.js";
 import { copyThrown, restoreThrown } from "./thrown.js";
 
 /** What the calls of one thread share. */
 export interface Host {
   readonly port: Port;
+  readonly protocol: Protocol;
   readonly handlers: object;
+  readonly chain: Chain<IncomingCall> | undefined;
+  readonly validators: CheckedHooks["validators"];
   readonly coder: Coder;
   /** Acts on the cancels that have come, without a turn of the event loop. */
   readCancels(): void;
@@ -31,6 +38,8 @@ export class Run {
   readonly #scope = cleanScope.runInAsyncScope(() => new AsyncResource("rpcgen.call"));
   #controller: AbortController | undefined = undefined;
   #upload: { queue: ItemQueue; feed: (bytes: Uint8Array) => void } | undefined = undefined;
+  #responseHeaders: Headers | undefined = undefined;
+  #hasRun = false;
   #download: Pump | undefined = undefined;
   #abortReason: Error | undefined = undefined;
 
@@ -60,8 +69,8 @@ export class Run {
 
   /** Never rejects. */
   async #start(request: Request): Promise<void> {
-    const { coder, handlers } = this.#host;
-    const { readRequest, upload, invoke, kind } = this.#method;
+    const { coder } = this.#host;
+    const { readRequest, upload, kind } = this.#method;
     let args: unknown[];
     try {
       args = coder.decode(readRequest, request.bytes);
@@ -71,12 +80,35 @@ export class Run {
     if (upload !== undefined) args[upload.position] = this.#openUpload();
     let result: unknown;
     try {
-      result = await invoke(handlers as never, args as never, this.#contextOf(request));
+      result = await this.#invoke(args, this.#contextOf(request));
     } catch (error) {
       return this.#sendError(error);
     }
     if (kind === "stream") this.#sendItems(result);
     else this.#sendResult(result);
+  }
+
+  #invoke(args: unknown[], context: CallContext): unknown {
+    const { protocol, handlers, chain, validators } = this.#host;
+    const { name: method, kind, index, invoke } = this.#method;
+    const call = { protocol: protocol.name, method, kind, args, context };
+    const run = (valid: unknown[]): unknown => {
+      this.#hasRun = true;
+      return invoke(handlers as never, valid as never, context);
+    };
+    const last = (): unknown => {
+      const valid = validators[index]?.(call.args) ?? call.args;
+      return Array.isArray(valid) ? run(valid) : valid.then(run);
+    };
+    return chain ? chain(call, last) : last();
+  }
+
+  /** Once, ahead of the first item or the ending. */
+  #sendHeaders(): void {
+    const { port, id } = this.#route;
+    const headers = [...(this.#responseHeaders ?? [])];
+    this.#responseHeaders = undefined;
+    if (headers.length > 0) post(port, { kind: "headers", id, headers });
   }
 
   #receive(message: ToRun): void {
@@ -95,13 +127,20 @@ export class Run {
     this.#end({ kind: "streamEnd" });
   }
 
-  #contextOf({ deadline, metadata, peer }: Request): CallContext {
+  #contextOf({ deadline, metadata, peer, headers, locals = {}, isHttp }: Request): CallContext {
     let signal: AbortSignal | undefined;
+    const responseHeaders = (): Headers | undefined =>
+      isHttp ? (this.#responseHeaders ??= new Headers()) : undefined;
     const create = (): AbortSignal => this.#polledSignal();
     return {
       deadline,
       metadata,
       peer,
+      headers,
+      locals,
+      get responseHeaders() {
+        return responseHeaders();
+      },
       get signal() {
         return (signal ??= create());
       },
@@ -149,7 +188,10 @@ export class Run {
     if (!isSource(source)) return this.#fail("badValue", notASource("result", source));
     const { writeResponse } = this.#method;
     this.#download = itemPump(this.#route, {
-      encode: (value, index) => this.#host.coder.encode(writeResponse, value, "result", index),
+      encode: (value, index) => {
+        if (index === 0) this.#sendHeaders();
+        return this.#host.coder.encode(writeResponse, value, "result", index);
+      },
       end: () => this.#end({ kind: "streamEnd" }),
       error: (error) => this.#sendError(error),
       badItem: (cause) => this.#fail("badValue", cause),
@@ -163,7 +205,7 @@ export class Run {
 
   #sendError(error: unknown): void {
     const index = findDeclared(this.#method, error);
-    if (index < 0) return this.#fail("threw", error);
+    if (index < 0) return this.#fail(this.#hasRun ? "threw" : "refused", error);
     try {
       const bytes = this.#host.coder.encode(this.#method.errors[index]!.write, error, "error");
       this.#end({ kind: "declared", index, bytes });
@@ -172,7 +214,7 @@ export class Run {
     }
   }
 
-  #fail(kind: "threw" | "badRequest" | "badValue", error: unknown): void {
+  #fail(kind: ThrowKind, error: unknown): void {
     this.#end({ kind, thrown: copyThrown(error) });
   }
 
@@ -180,6 +222,7 @@ export class Run {
     const { port, id } = this.#route;
     this.#upload?.queue.fail(toError(CALL_ENDED));
     this.#host.forget(id);
+    this.#sendHeaders();
     post(port, { ...ending, id });
   }
 }

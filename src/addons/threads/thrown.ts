@@ -1,7 +1,9 @@
 /** Undeclared errors across threads. Structured clone loses their class, and fails on some. */
+import { decodeIssues, encodeIssues } from "../../codec/issues.js";
 import { LimitError } from "../../codec/limits.js";
 import { isDeliberate, RpcError, textOf, toError } from "../../runtime/base/errors.js";
 import type { Failure } from "../../runtime/base/errors.js";
+import type { Metadata } from "../../runtime/wire/metadata.js";
 
 export interface ThrownCopy {
   /** As far as the runtime tells them apart. */
@@ -10,6 +12,7 @@ export interface ThrownCopy {
   /** The name, the stack, and own properties that are primitive, such as `code`. */
   readonly properties: Readonly<Record<string, unknown>>;
   readonly cause: ThrownCopy | undefined;
+  readonly issues?: Metadata;
 }
 
 const MAX_CAUSES = 8;
@@ -24,6 +27,7 @@ export function copyThrown(thrown: unknown, depth = 0): ThrownCopy {
   const entries = Object.entries({ ...thrown, name, stack });
   return {
     type: typeOf(thrown),
+    issues: encodeIssues(thrown instanceof RpcError ? thrown.issues : undefined, Infinity),
     message,
     properties: Object.fromEntries(entries.filter(([, v]) => PRIMITIVES.includes(typeof v))),
     cause: cause === undefined || depth === MAX_CAUSES ? undefined : copyThrown(cause, depth + 1),
@@ -41,9 +45,9 @@ function typeOf(error: Error): ThrownCopy["type"] {
   return error instanceof LimitError ? "limit" : "error";
 }
 
-function createError({ type, message, properties }: ThrownCopy): Error {
+function createError({ type, message, properties, issues = {} }: ThrownCopy): Error {
   const { code, outcome } = properties as Partial<Failure> as Failure;
-  if (type === "deliberate") return new RpcError(code, message);
+  if (type === "deliberate") return new RpcError(code, message, { issues: decodeIssues(issues) });
   if (type === "onward") return toError({ code, message, outcome });
   return type === "limit" ? new LimitError(message) : new Error(message);
 }

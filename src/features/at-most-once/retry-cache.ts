@@ -6,6 +6,7 @@ import type { Guard, Session } from "../../runtime/server/calls/session.js";
 import type { Responder } from "../../runtime/server/responder.js";
 import type { Capabilities } from "../../runtime/wire/capabilities.js";
 import { NO_METADATA } from "../../runtime/wire/metadata.js";
+import type { Arrival, ResponseHeaders } from "../../transports/origin.js";
 import { randomId } from "../../transports/random-id.js";
 import { ANY_INCARNATION, FORGET, RETRY_CACHE, RETRY_HORIZON_MS, ticketFrom } from "./ticket.js";
 
@@ -30,6 +31,8 @@ interface CacheEntry {
   size: number;
   run: ServerCall | undefined;
   reply: Uint8Array | undefined;
+  /** What the handler added to an HTTP response. */
+  headers?: [string, string][];
   /** Later attempts that wait for the reply. */
   retries: ServerCall[];
 }
@@ -89,21 +92,28 @@ export class RetryCache implements Guard {
     run.onReply = (reply) => {
       entry.reply = reply;
       entry.run = undefined;
-      this.#hold(entry, reply.length);
-      for (const retry of entry.retries.splice(0)) this.#responder.replay(retry, reply);
+      entry.headers = [...(responseOf(run)?.headers ?? [])];
+      this.#hold(entry, reply.length + entry.headers.join().length);
+      for (const retry of entry.retries.splice(0)) this.#replay(entry, retry);
     };
   }
 
   /** A retry gets the first attempt's reply, as soon as there is one. */
   #join(entry: CacheEntry, retry: ServerCall): void {
     retry.markRun();
-    if (entry.reply !== undefined) return this.#responder.replay(retry, entry.reply);
+    if (entry.reply !== undefined) return this.#replay(entry, retry);
     entry.retries = [...entry.retries.filter(({ isFinished }) => !isFinished), retry];
     retry.whenAborted(() => {
       const { code, message } = retry.abortReason!;
       // Cancelling the retry cancels the run. Losing its connection does not, as another may come.
       if (retry.session.connection.isOpen) entry.run?.abort(code, message);
     });
+  }
+
+  #replay({ reply, headers = [] }: CacheEntry, retry: ServerCall): void {
+    const response = responseOf(retry);
+    if (response !== undefined && headers.length > 0) response.headers = new Headers(headers);
+    this.#responder.replay(retry, reply!);
   }
 
   #hold(entry: CacheEntry, change: number): void {
@@ -129,6 +139,10 @@ export class RetryCache implements Guard {
     this.#entries.delete(key);
     this.#hold(entry, -entry.size);
   }
+}
+
+function responseOf({ session }: ServerCall): ResponseHeaders | undefined {
+  return (session.connection.info as Arrival).response;
 }
 
 function callerOf({ peer, capabilities }: Session): string {

@@ -1,3 +1,4 @@
+import { isObject } from "../../codec/values.js";
 import { isDeliberate, notExecuted, type Failure } from "../../runtime/base/errors.js";
 import type { Report } from "../../runtime/base/report.js";
 import type { ServerSettings } from "../../runtime/server/calls/budgets.js";
@@ -5,9 +6,10 @@ import type { Router } from "../../runtime/server/calls/handshake.js";
 import type { Gate } from "../../runtime/server/listener.js";
 import type { ReceivedRequest } from "../../runtime/wire/handshake.js";
 import { withoutReservedKeys, type Metadata } from "../../runtime/wire/metadata.js";
-import type { Origin } from "../../transports/origin.js";
+import type { Arrival, Origin } from "../../transports/origin.js";
 import { HoldingReader } from "./holding-reader.js";
 import { Logins } from "./logins.js";
+import type { Verdict } from "./verdict.js";
 
 /** What is known of a caller before its schema is read. */
 export interface Caller extends Origin {
@@ -15,9 +17,7 @@ export interface Caller extends Origin {
   readonly credentials: Metadata;
 }
 
-type Verdict = string | false | null | undefined;
-
-/** Returns the caller's principal. Anything but a string, or a throw, turns the caller away. */
+/** Returns who the caller is. A falsy value or a throw turns it away. */
 export type Authenticate = (caller: Caller) => Verdict | Promise<Verdict>;
 
 const NOT_ACCEPTED = notExecuted("UNAUTHENTICATED", "the server does not accept this caller");
@@ -39,7 +39,7 @@ export class Authenticator {
   }
 
   /** Puts the hook before a router. */
-  protect(router: Router, origin: Origin): [Router, Gate] {
+  protect(router: Router, origin: Arrival): [Router, Gate] {
     let refusal: Failure | undefined;
     const gate: Gate = (reader, connection) =>
       new HoldingReader(reader, connection, async (request) => {
@@ -50,7 +50,7 @@ export class Authenticator {
     return [{ ...router, route: (hello) => refusal ?? router.route(hello) }, gate];
   }
 
-  async #ask(origin: Origin, request: ReceivedRequest): Promise<string | Failure> {
+  async #ask(origin: Arrival, request: ReceivedRequest): Promise<string | Failure> {
     const { address, port, certificate, headers } = origin;
     const credentials = withoutReservedKeys(request.metadata);
     const release = this.#logins.reserve(request.metadataBytes);
@@ -58,8 +58,12 @@ export class Authenticator {
     try {
       const verdict = await this.#hook({ address, port, certificate, headers, credentials });
       if (!verdict) return NOT_ACCEPTED;
-      if (typeof verdict !== "string") throw new TypeError("authenticate must return a string");
-      return verdict;
+      const { principal, locals } = typeof verdict === "string" ? { principal: verdict } : verdict;
+      if (typeof principal !== "string" || principal === "" || !isObject(locals ?? {})) {
+        throw new TypeError("authenticate must return a string, or { principal, locals }");
+      }
+      origin.locals = locals;
+      return principal;
     } catch (error) {
       if (isDeliberate(error)) return notExecuted(error.code, error.message);
       this.#report(error, { peer: { address, port, principal: undefined } });

@@ -22,14 +22,25 @@ export function plainItemEncoder(call: ServerCall, settings: ServerSettings): It
 /** There is no credit, as HTTP's own flow control shows in the pipe's backlog. */
 function streamOverHttp(call: ServerCall, { keepAliveMs }: ServerSettings): ItemEncoder {
   const { transport, outbox } = call.session.connection;
-  sendBareReply(outbox, STREAM_HEAD, call.envelope.handshake, undefined);
+  const { item, writeRest } = itemsAsFrames(call);
+  let hasBegun = false;
+  // Not before it must, so that a generator can still add headers to the response.
+  const begin = (): void => {
+    if (!hasBegun) sendBareReply(outbox, STREAM_HEAD, call.envelope.handshake, undefined);
+    hasBegun = true;
+  };
   // A proxy ends a response that is silent for long.
   const ping = (): void => {
-    if (transport.backlog === 0) sendControl(outbox, PING);
     timer = startIdleTimer(ping, keepAliveMs);
+    begin();
+    if (transport.backlog === 0) sendControl(outbox, PING);
   };
   let timer = startIdleTimer(ping, keepAliveMs);
-  return { ...itemsAsFrames(call), close: () => stopTimer(timer) };
+  return {
+    item: (value, index) => (begin(), item(value, index)),
+    writeRest,
+    close: () => stopTimer(timer),
+  };
 }
 
 /** Items are encoded as they come, so that an endless source stops at the size limit. */

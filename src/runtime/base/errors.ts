@@ -1,4 +1,5 @@
 import { brand } from "../../codec/brand.js";
+import type { Issue } from "../../codec/issues.js";
 import { LimitError } from "../../codec/limits.js";
 
 /** gRPC's status codes. */
@@ -14,27 +15,34 @@ export const OUTCOMES = ["not-executed", "executed", "unknown"] as const;
 /** Whether the handler ran. */
 export type Outcome = (typeof OUTCOMES)[number];
 
+interface ErrorDetails {
+  readonly outcome?: Outcome;
+  readonly cause?: unknown;
+  readonly issues?: readonly Issue[] | undefined;
+}
+
 /** Any failure of a call, other than an error that its method declares. */
 export class RpcError extends Error {
   override name = "RpcError";
   readonly code: Code;
   readonly outcome: Outcome;
+  declare readonly issues?: readonly Issue[];
 
   /** Thrown by a handler or an interceptor, its code and message reach the caller. */
-  constructor(code: Code, message: string, options: { outcome?: Outcome; cause?: unknown } = {}) {
+  constructor(code: Code, message: string, options: ErrorDetails = {}) {
     super(message, "cause" in options ? { cause: options.cause } : undefined);
     this.code = code;
     this.outcome = options.outcome ?? "unknown";
+    if (options.issues) this.issues = options.issues;
   }
 }
 brand(RpcError, "RpcError");
 
 /** What an `RpcError` says, without the microseconds that a stack trace costs. */
-export interface Failure {
+export interface Failure extends ErrorDetails {
   readonly code: Code;
   readonly message: string;
   readonly outcome: Outcome;
-  readonly cause?: unknown;
 }
 
 export function notExecuted(code: Code, message: string, cause?: unknown): Failure {
@@ -56,8 +64,8 @@ export const CALL_ENDED: Failure = {
 
 const RAISED_BY_RUNTIME = Symbol.for("rpcgen.raisedByRuntime");
 
-export function toError({ code, message, outcome, cause }: Failure): RpcError {
-  const error = new RpcError(code, message, cause === undefined ? { outcome } : { outcome, cause });
+export function toError({ code, message, cause, ...details }: Failure): RpcError {
+  const error = new RpcError(code, message, cause === undefined ? details : { ...details, cause });
   return Object.defineProperty(error, RAISED_BY_RUNTIME, { value: true });
 }
 

@@ -16,6 +16,8 @@ export interface ErrorSource {
   /** `Protocol.method`. */
   readonly method?: string;
   readonly peer?: Peer;
+  /** Of a call that has started. */
+  readonly metadata?: Readonly<Record<string, string>>;
 }
 
 /** Passes such an error to the user. It never throws. */

@@ -124,7 +124,7 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall> {
   }
 
   get isAborted(): boolean {
-    return this.signals.length > 0 && this.signals.some(isAborted);
+    return this.signals.length > 0 && this.signals.some(({ aborted }) => aborted);
   }
 
   beginAttempt(connection: Connection): void {
@@ -216,7 +216,7 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall> {
 
   /** What the aborted signal means for the call. */
   cancellation(outcome: Outcome): Failure {
-    const cause: unknown = this.signals.find(isAborted)?.reason;
+    const cause: unknown = this.signals.find(({ aborted }) => aborted)?.reason;
     // A handler's signal carries the reason of its own call, which an onward call shares.
     const isDeadline = (cause as Partial<Failure> | undefined)?.code === "DEADLINE_EXCEEDED";
     const code = isDeadline ? "DEADLINE_EXCEEDED" : "CANCELLED";
@@ -233,8 +233,4 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall> {
     this.payload = undefined;
     return true;
   }
-}
-
-function isAborted(signal: AbortSignal): boolean {
-  return signal.aborted;
 }

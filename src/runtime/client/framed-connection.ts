@@ -17,12 +17,13 @@ import {
   UsualEnvelopes,
 } from "../wire/envelope.js";
 import { isOneFrame, type FrameReader } from "../wire/frame-parser.js";
+import type { Metadata } from "../wire/metadata.js";
 import type { Outbox } from "../wire/outbox.js";
 import { CallWindow } from "../wire/window.js";
 import type { ClientCall } from "./call.js";
 import { describeLoss, type Connection, type ConnectionOwner } from "./connection.js";
 import { readRefusal, rejectedProtocol } from "./handshake.js";
-import type { ClientHandshake, HandshakeReply } from "./handshake.js";
+import type { ClientHandshake, Disclosure, HandshakeReply } from "./handshake.js";
 import type { LinkSettings } from "./link.js";
 import type { ServerProtocol } from "./server-protocol.js";
 import { ClientStreams } from "./streams.js";
@@ -47,6 +48,8 @@ export interface ConnectionSetup {
   readonly address: string;
   readonly settings: LinkSettings & Timeouts;
   readonly handshake: ClientHandshake;
+  /** A function is asked for each connection, and rejects with an `RpcError`. */
+  readonly credentials?: Metadata | (() => Promise<Metadata>) | undefined;
   /** Takes a call whose streamed parameter this server needs as an array. */
   readonly gather: (call: ClientCall) => void;
   readonly ticketsFor?: (server: Capabilities, outbox: Outbox) => TicketIssuer;
@@ -68,8 +71,7 @@ export class FramedConnection implements Connection, FrameReader, TransportEvent
   /** Set once the handshake is over. */
   #server: ServerProtocol | undefined = undefined;
   #tickets: TicketIssuer | undefined = undefined;
-  #readHandshake!: (reader: Reader) => HandshakeReply;
-  #hasSentText = false;
+  #onHandshake: (reader: Reader) => void = () => this.destroy();
   #abandonedCount = 0;
   /** The last call was the only one in flight, and so the next is likely to be. */
   #wasAlone = false;
@@ -83,7 +85,10 @@ export class FramedConnection implements Connection, FrameReader, TransportEvent
     this.#streams = new ClientStreams(this.#transport);
     this.#reader.limits = setup.settings;
     this.#transport.start(this, this, setup.settings);
-    this.#sendHandshake();
+    const { credentials } = setup;
+    const greet = (fresh?: Metadata): void => this.#shakeHands("hash", fresh);
+    if (typeof credentials !== "function") greet(credentials);
+    else credentials().then(greet, (error) => this.#transport.destroy(error));
   }
 
   get hasRoom(): boolean {
@@ -221,21 +226,21 @@ export class FramedConnection implements Connection, FrameReader, TransportEvent
   }
 
   /** It rides on a ping, since what a call may carry depends on the server's answer. */
-  #sendHandshake(): void {
+  #shakeHands(shows: Disclosure, credentials: Metadata | undefined): void {
     const { outbox } = this.#transport;
     const writer = outbox.begin(0);
     writer.limits = defaultLimits; // a protocol may be longer than any message
-    this.#readHandshake = this.#setup.handshake.write(writer, this.#hasSentText ? "text" : "hash");
+    const read = this.#setup.handshake.write(writer, shows, credentials);
     writer.putRaw(PING_MESSAGE);
     outbox.commitUnchecked();
+    this.#onHandshake = (reader) => {
+      const reply = read(reader);
+      if (!reply.isAccepted && shows === "hash") this.#shakeHands("text", credentials);
+      else this.#establish(reply, reader);
+    };
   }
 
-  #onHandshake(reader: Reader): void {
-    const { isAccepted, server, capabilities, mismatch } = this.#readHandshake(reader);
-    if (!isAccepted && !this.#hasSentText) {
-      this.#hasSentText = true;
-      return this.#sendHandshake();
-    }
+  #establish({ isAccepted, server, capabilities, mismatch }: HandshakeReply, reader: Reader): void {
     const refusal = isAccepted ? (readRefusal(reader) ?? mismatch) : rejectedProtocol(reader);
     if (refusal !== undefined) throw toError(refusal);
     this.#transport.establish(capabilities, (capabilities.features & CONTROL) !== 0);

@@ -16,7 +16,6 @@ export type Disclosure = "nothing" | "hash" | "text";
 export interface HandshakeOptions {
   readonly protocol: Protocol;
   readonly capabilities: Capabilities;
-  readonly credentials?: Metadata | undefined;
   /** What only an rpcgen server would do for us, as in `choose "Bank"`. Others get no call. */
   readonly needs?: string | undefined;
   /** Gets the text of a server's protocol that is not ours. Without it, such a server gets no call. */
@@ -32,29 +31,29 @@ export interface HandshakeReply {
   readonly mismatch: Failure | undefined;
 }
 
+type ReadReply = (reader: Reader) => HandshakeReply;
+
 /** The client's side of the handshake. It remembers the server's protocol between connections. */
 export class ClientHandshake {
   readonly options: HandshakeOptions;
-  readonly #metadata: Metadata;
   /** The protocol that the server is believed to have. */
   #guess: ServerProtocol;
 
   constructor(options: HandshakeOptions) {
-    const { protocol, credentials, capabilities } = options;
+    const { protocol } = options;
     this.options = options;
-    this.#metadata = { ...credentials, ...writeCapabilities(capabilities) };
     this.#guess = new ServerProtocol(protocol, protocolText(protocol).hash);
   }
 
   /** Writes a request, and returns the function that reads its reply or throws an `RpcError`. */
-  write(output: Output, shows: Disclosure): (reader: Reader) => HandshakeReply {
+  write(output: Output, shows: Disclosure, credentials?: Metadata): ReadReply {
     const { hash, text } = protocolText(this.options.protocol);
     const guess = this.#guess;
     writeHandshakeRequest(output, {
       clientHash: shows === "nothing" ? new Uint8Array(hash.length) : hash,
       clientText: shows === "text" ? text : undefined,
       serverHash: guess.hash,
-      metadata: this.#metadata,
+      metadata: { ...credentials, ...writeCapabilities(this.options.capabilities) },
     });
     return (reader) => this.#read(reader, guess);
   }

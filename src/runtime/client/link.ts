@@ -44,6 +44,8 @@ export interface Destination {
   readonly protocol: Protocol;
   readonly address: { readonly text: string; readonly host: string };
   readonly dial: (link: Link) => Connection;
+  /** Hears of each call as it is made. */
+  readonly onStart?: ((call: ClientCall) => void) | undefined;
   /** Returns true if it has taken back a call that its server failed, to try another. */
   readonly failOver?: (call: ClientCall, failure: Failure) => boolean;
 }
@@ -77,6 +79,7 @@ export class Link implements ConnectionOwner {
   start(call: ClientCall, args: unknown[]): void {
     const refusal = this.#findRefusal(call);
     if (refusal !== undefined) throw toError(refusal);
+    this.destination.onStart?.(call);
     const connection = this.#current;
     const isDirect = this.#waiting.size === 0 && call.upload === undefined && connection?.hasRoom;
     if (isDirect) connection.send(call, args);

@@ -4,6 +4,7 @@ import { findDeclared } from "../../codec/method.js";
 import type { Writer } from "../../codec/writer.js";
 import { codecFailure, isDeliberate, RpcError, textOf, toError } from "../base/errors.js";
 import type { Failure } from "../base/errors.js";
+import { NO_BYTES } from "../wire/bytes.js";
 import { writeErrorEnvelope, writeFailure, writeResultEnvelope } from "../wire/envelope.js";
 import type { Outbox } from "../wire/outbox.js";
 import type { CallError } from "./calls/binding.js";
@@ -83,7 +84,7 @@ export class Responder implements Replies {
     const isShown = code !== "INTERNAL" || this.#settings.exposeErrors;
     const message = isShown ? `${problem}: ${detail}` : problem;
     this.#report(call, cause);
-    this.sendFailure(call, { code, message, outcome: "executed" });
+    this.sendFailure(call, { code, message, outcome: "executed", cause });
   }
 
   /** Answers with the bytes that another call's `onReply` was given. */
@@ -115,17 +116,21 @@ export class Responder implements Replies {
     this.#release(call);
     call.session.connection.release(call);
     call.session.binding.options.onCallEnd?.(call, error);
+    call.bytes = NO_BYTES;
   }
 
   #describe(call: ServerCall, error: unknown): Failure {
     const outcome = call.hasRun ? "executed" : "not-executed";
-    if (isDeliberate(error)) return { code: error.code, message: textOf(error), outcome };
+    // Node's own functions wrap the reason of a signal.
+    const own = error instanceof Error && error.name === "AbortError" ? error.cause : error;
+    if (isDeliberate(own))
+      return { code: own.code, message: textOf(own), outcome, issues: own.issues, cause: own };
     // Hide a downstream call's code, except DEADLINE_EXCEEDED: that deadline is probably ours.
     const isLate = error instanceof RpcError && error.code === "DEADLINE_EXCEEDED";
     if (!isLate) this.#report(call, error);
     const vague = `${call.route.method.name} failed on the server`;
     const message = this.#settings.exposeErrors ? textOf(error) : vague;
-    return { code: isLate ? "DEADLINE_EXCEEDED" : "INTERNAL", message, outcome };
+    return { code: isLate ? "DEADLINE_EXCEEDED" : "INTERNAL", message, outcome, cause: error };
   }
 
   #report(call: ServerCall, error: unknown): void {

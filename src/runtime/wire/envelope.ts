@@ -1,4 +1,5 @@
 /** What stands before the parameters of a call, and before the result in a reply. */
+import { decodeIssues, encodeIssues } from "../../codec/issues.js";
 import { defaultLimits } from "../../codec/limits.js";
 import { emptyMethod, type Method } from "../../codec/method.js";
 import type { Output } from "../../codec/output.js";
@@ -160,10 +161,13 @@ const MAX_FAILURE_LENGTH = 4096;
  * A whole reply that holds a system error. Its text starts with the code, for foreign callers, and is
  * cut to fit the caller's limit, as a larger frame would close the connection.
  */
-export function writeFailure(output: Output, { code, message, outcome }: Failure): void {
-  const room = Math.min(Math.max(output.limits.maxMessageBytes / 3 - 40, 100), MAX_FAILURE_LENGTH);
+export function writeFailure(output: Output, failure: Failure): void {
+  const { code, message, outcome } = failure;
+  const maxLength = output.limits.maxMessageBytes / 3 - 40;
+  const room = Math.min(Math.max(maxLength, 100), MAX_FAILURE_LENGTH);
+  const issues = encodeIssues(failure.issues, maxLength - message.length - 20);
   output.limits = defaultLimits;
-  writeMetadata(output, { [CODE_KEY]: code, [OUTCOME_KEY]: outcome });
+  writeMetadata(output, { [CODE_KEY]: code, [OUTCOME_KEY]: outcome, ...issues });
   output.putByte(1);
   output.putInt(0);
   output.putString(`${code}: ${message.slice(0, room)}`);
@@ -175,5 +179,6 @@ export function failureFrom(metadata: Metadata, text: string): Failure {
     code: code ?? "INTERNAL",
     message: code && text.startsWith(`${code}: `) ? text.slice(code.length + 2) : text,
     outcome: OUTCOMES.find((known) => known === metadata[OUTCOME_KEY]) ?? "unknown",
+    issues: decodeIssues(metadata),
   };
 }

@@ -2,11 +2,13 @@ import type { Method } from "../../codec/method.js";
 import type { Protocol } from "../../codec/protocol.js";
 import { unqualified } from "../../codec/resolution/schema.js";
 import type { Handle } from "./context.js";
+import type { CheckedHooks } from "./hooks.js";
 
 export interface EndpointConfig {
   readonly protocol: Protocol;
   readonly handlers: object;
   readonly id: string;
+  readonly hooks: CheckedHooks;
   readonly serial?: boolean | undefined;
   readonly fencingToken?: bigint | undefined;
   readonly onStop?: () => unknown;
@@ -20,7 +22,7 @@ export function defaultId(protocol: Protocol): string {
   return unqualified(protocol.name);
 }
 
-export function checkConfig({ id, handlers }: EndpointConfig): void {
+export function checkConfig({ id, handlers }: Pick<EndpointConfig, "id" | "handlers">): void {
   if (typeof id !== "string" || /^\.{0,2}$/.test(id)) {
     throw new TypeError(`${JSON.stringify(id)} cannot be an endpoint's id`);
   }

@@ -1,9 +1,11 @@
-import type { CallContext, Peer } from "../../codec/method.js";
+import type { CallContext, Locals, Peer } from "../../codec/method.js";
+import { Reader } from "../../codec/reader.js";
 import { toError } from "../../runtime/base/errors.js";
 import { performance } from "../../runtime/base/platform.js";
 import type { ServerCall } from "../../runtime/server/calls/call.js";
 import type { Invoke } from "../../runtime/server/calls/routes.js";
-import { NO_METADATA, withoutReservedKeys, type Metadata } from "../../runtime/wire/metadata.js";
+import { NO_METADATA, readMetadata, withoutReservedKeys } from "../../runtime/wire/metadata.js";
+import type { Metadata } from "../../runtime/wire/metadata.js";
 import type { Arrival } from "../../transports/origin.js";
 
 /** Most handlers never ask for a signal, which alone would cost more than the rest of a call. */
@@ -13,12 +15,29 @@ export class Context implements CallContext {
   readonly #call: ServerCall;
   #signal: AbortSignal | undefined = undefined;
   #deadline: number | undefined = undefined;
+  #locals: Locals | undefined = undefined;
 
-  constructor(call: ServerCall) {
-    const { metadata } = call;
+  constructor(call: ServerCall, metadata: Metadata) {
     this.metadata = metadata === NO_METADATA ? metadata : withoutReservedKeys(metadata);
     this.peer = call.session.peer;
     this.#call = call;
+  }
+
+  get #arrival(): Arrival {
+    return this.#call.session.connection.info as Arrival;
+  }
+
+  get locals(): Locals {
+    return (this.#locals ??= { ...this.#arrival.locals });
+  }
+
+  get headers(): CallContext["headers"] {
+    return this.#arrival.headers as CallContext["headers"];
+  }
+
+  get responseHeaders(): Headers | undefined {
+    const { response } = this.#arrival;
+    return response && (response.headers ??= new Headers());
   }
 
   get signal(): AbortSignal {
@@ -43,7 +62,25 @@ export type Handle = (call: ServerCall, args: unknown[], context: CallContext) =
 export function withContext(handle: Handle): Invoke {
   return (call, args) => {
     const { runInRequest } = call.session.connection.info as Arrival;
-    if (runInRequest === undefined) return handle(call, args, new Context(call));
-    return runInRequest(() => handle(call, args, new Context(call)));
+    const context = new Context(call, call.metadata);
+    call.context = context;
+    return runInRequest
+      ? runInRequest(() => handle(call, args, context))
+      : handle(call, args, context);
   };
+}
+
+/** Also for a call that ended in the queue, whose metadata has not been decoded. */
+export function contextOf(call: ServerCall): CallContext {
+  if (call.context !== undefined) return call.context as CallContext;
+  const { bytes, start, size } = call;
+  try {
+    const isEncoded = bytes.length > 0;
+    return new Context(
+      call,
+      isEncoded ? readMetadata(new Reader().open(bytes, start, start + size)) : call.metadata,
+    );
+  } catch {
+    return new Context(call, NO_METADATA);
+  }
 }

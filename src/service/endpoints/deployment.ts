@@ -9,6 +9,7 @@ import { routeTo, type Route } from "../../runtime/server/calls/routes.js";
 import type { EndpointExtension } from "../add-ons.js";
 import { mergeOptions, type CallOptions, type StubChannel } from "../call-options.js";
 import { interceptedChannel } from "../interceptors/client.js";
+import { endReporter } from "../interceptors/ended-call.js";
 import { intercepted } from "../interceptors/server.js";
 import type { LocalDialer } from "../local-dialer.js";
 import { isSelf } from "../local.js";
@@ -17,6 +18,7 @@ import type { ServiceSettings } from "../settings.js";
 import { Timers } from "../timers.js";
 import { checkConfig, handlersOf, type EndpointConfig } from "./config.js";
 import { withContext, type Handle } from "./context.js";
+import { validated } from "./hooks.js";
 import { Mailbox } from "./mailbox.js";
 import { ServedBinding } from "./served-binding.js";
 import { SharedLane } from "./shared-lane.js";
@@ -61,7 +63,9 @@ export class Deployment {
     if (config.serial)
       this.#mailbox = new Mailbox(new SharedLane(id, executor, server.core.queue.budgets));
     this.#tasks = new Tasks(protocol.methods.length);
-    const handle = this.#inTurn(wrap(intercepted(handlers.handle, settings.interceptors)));
+    const interceptors = [...settings.interceptors, ...config.hooks.interceptors];
+    const checked = validated(handlers.handle, config.hooks.validators);
+    const handle = this.#inTurn(wrap(intercepted(checked, interceptors)));
     this.binding = new ServedBinding(
       {
         id,
@@ -72,6 +76,7 @@ export class Deployment {
         lane: this.#mailbox?.lane,
         fencingToken: config.fencingToken,
         veto,
+        onCallEnd: endReporter(interceptors, settings.report),
       },
       server.counters,
     );

@@ -6,15 +6,15 @@ import { checkNames } from "../options.js";
 import type { ScheduledTask } from "../timers.js";
 import { defaultId, type EndpointConfig } from "./config.js";
 import type { Deployment } from "./deployment.js";
+import { checkHooks, HOOK_NAMES, type EndpointHooks, type ServeOptions } from "./hooks.js";
 import { SelfChannel } from "./self-channel.js";
 
-export interface EndpointOptions {
-  /** The last part of its address. By default the protocol's name. */
-  readonly id?: string | undefined;
+export interface EndpointOptions<Handlers = unknown> extends ServeOptions<Handlers> {
   /** Holds the mailbox until a handler, task or hook has settled, not only up to its first `await`. */
   readonly serial?: boolean | undefined;
 }
 
+type HandlersOf<P> = P extends Protocol<unknown, infer Handlers> ? Handlers : never;
 type ClientOf<P> = P extends Protocol<infer Client> ? Client : never;
 
 /** The key by which a service starts an endpoint. A symbol takes no method name from users. */
@@ -34,13 +34,18 @@ export class RpcEndpoint<P extends Protocol> {
   readonly #config: EndpointConfig;
   #lastRun: Deployment | undefined = undefined;
 
-  constructor(protocol: P, options: EndpointOptions = {}) {
+  constructor(protocol: P, options: EndpointOptions<HandlersOf<P>> = {}) {
     const isFenced = this instanceof FencedRpcEndpoint;
-    checkNames(options, ["id", "serial", ...(isFenced ? ["fencingToken"] : [])], "RpcEndpoint");
+    checkNames(
+      options,
+      ["id", "serial", ...HOOK_NAMES, ...(isFenced ? ["fencingToken"] : [])],
+      "RpcEndpoint",
+    );
     const { id = defaultId(protocol), serial } = options;
     const fencingToken = isFenced ? checkToken(Reflect.get(options, "fencingToken")) : undefined;
+    const hooks = checkHooks(protocol, options as EndpointHooks<never>);
     const onStop = (): unknown => this.onStop();
-    this.#config = { protocol, handlers: this, id, serial, fencingToken, onStop };
+    this.#config = { protocol, handlers: this, id, hooks, serial, fencingToken, onStop };
     const channel = new SelfChannel(protocol, this, (kind) => this.#deployment.selfChannel(kind));
     this.self = protocol.createStub(channel) as ClientOf<P>;
   }
@@ -97,7 +102,10 @@ export class RpcEndpoint<P extends Protocol> {
 export class FencedRpcEndpoint<P extends Protocol> extends RpcEndpoint<P> {
   readonly fencingToken: bigint;
 
-  constructor(protocol: P, options: EndpointOptions & { readonly fencingToken: bigint }) {
+  constructor(
+    protocol: P,
+    options: EndpointOptions<HandlersOf<P>> & { readonly fencingToken: bigint },
+  ) {
     super(protocol, options);
     this.fencingToken = options.fencingToken;
   }

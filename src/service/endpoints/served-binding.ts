@@ -6,7 +6,7 @@ import type { SessionParts } from "../../runtime/server/calls/session.js";
 import { isSelf } from "../local.js";
 import { MethodStats, recordCall, type Counters } from "../stats.js";
 
-export interface ServedOptions extends Omit<BindingOptions, "onCallEnd"> {
+export interface ServedOptions extends BindingOptions {
   readonly executor: Executor;
   /** One lane for all callers, in place of one each. */
   readonly lane: Lane | undefined;
@@ -30,7 +30,11 @@ export class ServedBinding extends Binding {
 
   constructor(options: ServedOptions, counters: Counters) {
     const stats = options.protocol.methods.map(() => new MethodStats());
-    super({ ...options, onCallEnd: (call, error) => recordCall(call, error, stats, counters) });
+    const onCallEnd: BindingOptions["onCallEnd"] = (call, error) => {
+      recordCall(call, error, stats, counters);
+      options.onCallEnd?.(call, error);
+    };
+    super({ ...options, onCallEnd });
     this.stats = stats;
   }
 

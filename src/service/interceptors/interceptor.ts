@@ -1,4 +1,5 @@
 import type { CallContext, Method } from "../../codec/method.js";
+import type { Code, Outcome } from "../../runtime/base/errors.js";
 
 interface InterceptedCall {
   /** The protocol's full name. */
@@ -25,23 +26,36 @@ export interface IncomingCall extends InterceptedCall {
  */
 export type Intercept<Call> = (call: Call, next: () => Promise<unknown>) => unknown;
 
+/** How a call that the service took or refused really ended. */
+export interface EndedCall extends Omit<IncomingCall, "args"> {
+  /** What the caller was told, or for a tell would have been. */
+  readonly code: Code | "OK" | "DECLARED_ERROR";
+  readonly outcome: Outcome;
+  /** What was thrown, or else an `RpcError` that says why it failed. */
+  readonly error: unknown;
+  readonly queueMs: number;
+  /** 0 for a call that never started. */
+  readonly handlingMs: number;
+}
+
 export interface Interceptor {
   readonly client?: Intercept<OutgoingCall>;
   readonly server?: Intercept<IncomingCall>;
+  /** Hears of each incoming call once, after its reply has been encoded. */
+  readonly onEnd?: (call: EndedCall) => unknown;
 }
 
 export type Chain<Call> = (call: Call, last: () => unknown) => Promise<unknown>;
 
 /** Keeps each hook's `this`, and refuses what would be skipped in silence. */
 export function bindInterceptor(interceptor: Interceptor): Interceptor {
-  const { client, server } = interceptor ?? {};
-  if (!(client ?? server) || [client, server].some((hook) => hook && typeof hook !== "function")) {
-    throw new TypeError("an interceptor must be an object with a client or a server function");
+  const names = (["client", "server", "onEnd"] as const).filter((name) => interceptor?.[name]);
+  if (names.length === 0 || names.some((name) => typeof interceptor[name] !== "function")) {
+    throw new TypeError(
+      "an interceptor must be an object with a client, a server or an onEnd function",
+    );
   }
-  return {
-    ...(client && { client: client.bind(interceptor) }),
-    ...(server && { server: server.bind(interceptor) }),
-  };
+  return Object.fromEntries(names.map((name) => [name, interceptor[name]!.bind(interceptor)]));
 }
 
 /** The first is outermost. Gives `undefined` for none, so that calls then skip the chain. */

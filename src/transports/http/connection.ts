@@ -28,7 +28,9 @@ import {
   writeCallEnvelope,
 } from "../../runtime/wire/envelope.js";
 import { MAX_HANDSHAKE_BYTES } from "../../runtime/wire/handshake.js";
+import type { Metadata } from "../../runtime/wire/metadata.js";
 import { gatherUpload } from "../gather-upload.js";
+import { headersFor, until, type HeadersSource } from "./call-headers.js";
 import { frameBody, maxBodyBytes, STREAM_CONTENT_TYPE, unframeBody } from "./framing.js";
 import { describeStatus, type HttpReply } from "./reply.js";
 import { readStreamedReply, type StreamReading } from "./streamed-reply.js";
@@ -38,6 +40,7 @@ const MAX_EXCHANGES = 128;
 export interface Exchange {
   readonly body: Uint8Array<ArrayBuffer>;
   readonly signal: AbortSignal;
+  readonly headers: Metadata | undefined;
   /** True until the client knows that no byte can have left. */
   maySend: boolean;
 }
@@ -65,6 +68,8 @@ export interface HttpSetup {
   readonly address: string;
   readonly settings: LinkSettings;
   readonly handshake: ClientHandshake;
+  readonly credentials?: Metadata | (() => Promise<Metadata>) | undefined;
+  readonly headers: HeadersSource;
   readonly beforeSend?: (call: ClientCall) => void;
 }
 
@@ -78,7 +83,7 @@ export class HttpConnection implements Connection {
   #tell: ClientCall | undefined = undefined;
   /** The server's last answer showed that it does what the handshake needs of it. */
   #meetsNeeds = false;
-  /** Responses that are streaming. They may never end, so they hold no other call up. */
+  /** Calls with a streamed result. They may never end, so they hold no other call up. */
   #streamCount = 0;
   #isRetired = false;
   readonly #monitor: Monitor | undefined;
@@ -148,6 +153,8 @@ export class HttpConnection implements Connection {
     const timer = isEndless
       ? startTimer(() => call.expire(), this.#setup.settings.timeoutMs)
       : undefined;
+    const streams = call.download === undefined ? 0 : 1;
+    this.#streamCount += streams;
     try {
       await this.#call(call, signal);
     } catch (thrown) {
@@ -161,6 +168,7 @@ export class HttpConnection implements Connection {
       }
     }
     stopTimer(timer);
+    this.#streamCount -= streams;
     this.#exchanges.delete(call);
     if (this.#tell === call) this.#tell = undefined;
     if (this.#isRetired && this.#exchanges.size === 0) this.#close();
@@ -203,10 +211,18 @@ export class HttpConnection implements Connection {
     shows: Disclosure,
     call?: ClientCall,
   ): Promise<HandshakeReply & { reader: Reader }> {
+    let { credentials, headers } = this.#setup;
+    if (typeof headers === "function") headers = await until(signal, headersFor(call, headers));
+    if (typeof credentials === "function") credentials = await until(signal, credentials());
     let read!: (reader: Reader) => HandshakeReply;
-    const write = (writer: Writer): unknown => (read = this.#setup.handshake.write(writer, shows));
+    const write = (writer: Writer): unknown =>
+      (read = this.#setup.handshake.write(writer, shows, credentials));
     const body = frameBody(concat([writeBytes(defaultLimits, write, undefined), ...message]));
-    const { reader, isDirect } = await this.#post({ body, signal, maySend: true }, call, read);
+    const { reader, isDirect } = await this.#post(
+      { body, signal, headers, maySend: true },
+      call,
+      read,
+    );
     const reply = read(reader);
     const { isAccepted, capabilities, mismatch } = reply;
     if (this.#monitor) this.#monitor.isDirect = isDirect && capabilities.features !== 0;
@@ -231,7 +247,7 @@ export class HttpConnection implements Connection {
       isStreamed =
         !!call?.download && reply.status === 200 && reply.contentType === STREAM_CONTENT_TYPE;
       body = isStreamed
-        ? await this.#readStream(reply, { call: call!, signal: exchange.signal, onHead })
+        ? await readStreamedReply(reply.chunks, { call: call!, signal: exchange.signal, onHead })
         : await this.#readWhole(reply);
     } catch (reason) {
       const failure = describeLoss(address, exchange.maySend, exchange.signal.reason ?? reason);
@@ -239,7 +255,7 @@ export class HttpConnection implements Connection {
     }
     // A browser or a proxy may have posted the call twice, and a refusal speaks for one post only.
     if (!reply.isDirect && call && call.method !== PING_METHOD) call.markMayHaveRun();
-    this.#monitor?.onAnswer(this.#openCount > (call ? 1 : 0));
+    this.#monitor?.onAnswer(this.#openCount > (call && !call.download ? 1 : 0));
     const message = isStreamed ? body : reply.status === 200 && unframeBody(body);
     if (!message) throw toError(describeStatus(address, reply, body));
     const reader = new Reader();
@@ -258,17 +274,6 @@ export class HttpConnection implements Connection {
       chunks.push(chunk);
     }
     return concat(chunks);
-  }
-
-  async #readStream(reply: HttpReply, reading: StreamReading): Promise<Uint8Array> {
-    this.#streamCount++;
-    this.#owner.onReady(this);
-    this.#owner.onRoom();
-    try {
-      return await readStreamedReply(reply.chunks, reading);
-    } finally {
-      this.#streamCount--;
-    }
   }
 
   #retire(failure?: Failure): void {

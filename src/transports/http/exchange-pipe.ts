@@ -6,7 +6,7 @@ import type { Batch } from "../../runtime/wire/batch.js";
 import { concat, fillWith, int32At } from "../../runtime/wire/bytes.js";
 import { FRAME_HEADER_BYTES } from "../../runtime/wire/frame-parser.js";
 import { MAX_HANDSHAKE_BYTES } from "../../runtime/wire/handshake.js";
-import type { Traffic } from "../origin.js";
+import type { ResponseHeaders, Traffic } from "../origin.js";
 import {
   CONTENT_TYPE,
   frameBody,
@@ -17,12 +17,18 @@ import {
   unframeBody,
 } from "./framing.js";
 import type { HttpExchange } from "./handler.js";
+import { isHeaderValue } from "./headers.js";
 
 /** What a frame has before its length: serial 0, and a count of one buffer. */
 const FRAME_START = Uint8Array.of(0, 0, 0, 0, 0, 0, 0, 1);
 
+/** Those on which the transport, its proofs or its rule for origins rest. Handlers cannot set them. */
+const OWN_HEADERS =
+  /^(content-(type|length|encoding)|transfer-encoding|connection|keep-alive|upgrade|trailer|server|via|x-accel-.*|access-control-allow-.*|rpcgen-.*)$/;
+
 /** The server's end of one HTTP exchange, as a pipe: one frame in, and out a reply or a stream. */
-export class ExchangePipe implements Pipe {
+export class ExchangePipe implements Pipe, ResponseHeaders {
+  headers: Headers | undefined = undefined;
   heldInput = 0;
   readonly #exchange: HttpExchange;
   readonly #limits: Limits;
@@ -67,6 +73,7 @@ export class ExchangePipe implements Pipe {
 
   write(batch: Batch): void {
     const exchange = this.#exchange;
+    if (!exchange.hasResponded) this.#addUserHeaders();
     if (!exchange.hasResponded && int32At(batch.bytes, 0) === STREAM_HEAD) {
       this.#isStreaming = true;
       for (const [name, value] of STREAM_HEADERS) exchange.addHeader(name, value);
@@ -94,6 +101,13 @@ export class ExchangePipe implements Pipe {
     if (reason === undefined || exchange.hasResponded) return exchange.abort();
     if (this.#events.isBusy) sendStatus(exchange, 503, textOf(reason));
     else sendRefusal(exchange, reason instanceof LimitError ? 413 : 400, textOf(reason));
+  }
+
+  #addUserHeaders(): void {
+    for (const [name, value] of this.headers ?? []) {
+      // Node throws on a control character, which `Headers` lets through.
+      if (!OWN_HEADERS.test(name) && isHeaderValue(value)) this.#exchange.addHeader(name, value);
+    }
   }
 
   #receive(chunk: Uint8Array): void {

@@ -1,10 +1,11 @@
 import type { Exchange, HttpClient } from "./connection.js";
 import { CONTENT_TYPE } from "./framing.js";
-import { checkHeaders, type HeadersOption } from "./headers.js";
+import type { HeadersOption } from "./headers.js";
 import type { HttpReply } from "./reply.js";
 
 export interface FetchOptions {
-  readonly headers?: HeadersOption | undefined;
+  /** A function is asked as each call is made. */
+  readonly headers?: HeadersOption | (() => HeadersOption | Promise<HeadersOption>) | undefined;
   /** In place of the global one: to send cookies across origins, say. */
   readonly fetch?: typeof fetch | undefined;
 }
@@ -12,13 +13,14 @@ export interface FetchOptions {
 export function fetchClient(url: string, options: FetchOptions): HttpClient {
   if (options.fetch && typeof options.fetch !== "function")
     throw new TypeError("fetch must be a function");
-  const headers = new Headers(checkHeaders(options.headers ?? {}));
-  headers.set("content-type", CONTENT_TYPE);
   // A redirect could hand the credentials to another server, or turn the call into a GET.
-  const init = { method: "POST", headers, redirect: "manual" } as const;
-  async function post({ body, signal }: Exchange): Promise<HttpReply> {
+  const init = { method: "POST", redirect: "manual" } as const;
+  async function post(exchange: Exchange): Promise<HttpReply> {
+    const { body, signal } = exchange;
+    const headers = new Headers(exchange.headers);
+    headers.set("content-type", CONTENT_TYPE);
     // `fetch` does not say whether a failed request left, so its outcome stays unknown.
-    const response = await (options.fetch ?? fetch)(url, { ...init, body, signal });
+    const response = await (options.fetch ?? fetch)(url, { ...init, headers, body, signal });
     const contentType = response.headers.get("content-type");
     const chunks = chunksOf(response);
     return { status: response.status, contentType, isDirect: false, isRefusal: false, chunks };

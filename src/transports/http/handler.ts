@@ -65,7 +65,13 @@ export function serveExchange(exchange: HttpExchange, serving: HttpServing): voi
     return sendRefusal(exchange, 415, `the content type must be ${CONTENT_TYPE}`);
   }
   const pipe = new ExchangePipe(exchange, serving.limits, serving.traffic);
-  serving.accept(pipe, { ...origin, isPersistent: false, segment: lastSegment(url), runInRequest });
+  serving.accept(pipe, {
+    ...origin,
+    isPersistent: false,
+    segment: lastSegment(url),
+    response: pipe,
+    runInRequest,
+  });
 }
 
 function allowOrigin(exchange: HttpExchange, origins: AllowedOrigins): boolean {

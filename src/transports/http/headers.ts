@@ -27,6 +27,10 @@ export function checkHeaders(given: HeadersOption): Metadata {
   return Object.fromEntries(headers);
 }
 
+export function isHeaderValue(text: string): boolean {
+  return VALUE.test(text);
+}
+
 function pairsOf(given: unknown): Iterable<unknown> {
   if (typeof given !== "object" || given === null) throw wrongKind();
   if (Symbol.iterator in given) return given as Iterable<unknown>;

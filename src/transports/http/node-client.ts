@@ -2,7 +2,6 @@ import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import { startIdleTimer, stopTimer } from "../../runtime/base/platform.js";
-import type { Metadata } from "../../runtime/wire/metadata.js";
 import type { Address } from "../address.js";
 import type { Exchange, HttpClient } from "./connection.js";
 import { CONTENT_TYPE, DIRECT_CONNECTION, INDIRECT_HEADER, REFUSED_HEADER } from "./framing.js";
@@ -22,27 +21,26 @@ const APACHE_AVRO_SERVER = /^(BaseHTTP|Jetty)\b/;
  */
 const usedAt = new WeakMap<Socket, number>();
 
-export interface HttpOptions {
-  readonly headers: Metadata | undefined;
-  readonly tls: ConnectionOptions | undefined;
-}
-
 /** Posts with `node:http`, which unlike `fetch` takes TLS options and can free its sockets. */
-export function nodeClient(address: Address, { headers, tls }: HttpOptions): HttpClient {
+export function nodeClient(address: Address, tls: ConnectionOptions | undefined): HttpClient {
   const isSecure = address.scheme === "https";
   // Loaded on first use, as most programs need neither.
   const http = process.getBuiltinModule(
     isSecure ? "node:https" : "node:http",
   ) as typeof import("node:https");
   const agent = new http.Agent({ ...tls, keepAlive: true, timeout: KEEP_ALIVE_MS, noDelay: true });
-  const allHeaders = { connection: DIRECT_CONNECTION, ...headers, "content-type": CONTENT_TYPE };
-  const options = { method: "POST", agent, headers: allHeaders };
   let expectsContinue = false;
 
   const post = (exchange: Exchange): Promise<HttpReply> =>
     new Promise((resolve, reject) => {
       exchange.maySend = false;
-      const request = http.request(address.text, { ...options, signal: exchange.signal });
+      const { signal } = exchange;
+      const headers = {
+        connection: DIRECT_CONNECTION,
+        ...exchange.headers,
+        "content-type": CONTENT_TYPE,
+      };
+      const request = http.request(address.text, { method: "POST", agent, headers, signal });
       const send = (): void => {
         if (exchange.maySend || request.destroyed) return;
         exchange.maySend = true;

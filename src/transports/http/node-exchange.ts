@@ -31,7 +31,7 @@ export class NodeExchange implements HttpExchange {
   }
 
   addHeader(name: string, value: string): void {
-    if (name === "vary") this.#response.appendHeader(name, value);
+    if (/^(vary|set-cookie|cache-control)$/.test(name)) this.#response.appendHeader(name, value);
     else this.#response.setHeader(name, value);
   }
 

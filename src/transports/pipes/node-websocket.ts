@@ -1,11 +1,12 @@
 import type { ClientRequest, IncomingMessage } from "node:http";
 import { createRequire } from "node:module";
+import type { ConnectionOptions } from "node:tls";
 import type { Limits } from "../../codec/limits.js";
 import { notExecuted, toError } from "../../runtime/base/errors.js";
 import type { Pipe } from "../../runtime/transport/pipe.js";
 import { MAX_HANDSHAKE_BYTES } from "../../runtime/wire/handshake.js";
 import type { Address } from "../address.js";
-import type { HttpOptions } from "../http/node-client.js";
+import type { HeadersSource } from "../http/call-headers.js";
 import { codeOfStatus } from "../http/reply.js";
 import { unref } from "../tcp/sockets.js";
 import { WebSocketPipe, type AnyWebSocket } from "./websocket-pipe.js";
@@ -17,16 +18,20 @@ type WsSocket = AnyWebSocket & {
 /** Dials with the `ws` package, which unlike Node's own WebSocket takes headers and TLS options. */
 export function dialWebSocket(
   address: Address,
-  { headers, tls }: HttpOptions,
+  { headers, tls }: { headers: HeadersSource; tls: ConnectionOptions | undefined },
   limits: Limits,
 ): Pipe {
   const WebSocket = loadWs();
   const socket = new WebSocket(address.text, {
     ...tls,
-    headers,
     perMessageDeflate: false,
     maxPayload: Math.min(limits.maxMessageBytes + 2 * MAX_HANDSHAKE_BYTES, 2 ** 31 - 1),
-    finishRequest: (request: ClientRequest) => request.on("socket", unref).end(),
+    finishRequest(request: ClientRequest) {
+      request.on("socket", unref);
+      Promise.resolve(typeof headers === "function" ? headers() : headers)
+        .then((all = {}) => request.setHeaders(new Map(Object.entries(all))).end())
+        .catch((error: Error) => pipe.destroy(error));
+    },
   });
   const pipe = new WebSocketPipe(socket);
   socket.on("unexpected-response", (_, { statusCode = 0 }) => {

@@ -20,7 +20,7 @@ export interface BindingOptions {
    */
   readonly veto?: (() => string | undefined) | undefined;
   /** Hears how each call ended, also one that was refused. It must not throw. */
-  readonly onCallEnd?: (call: ServerCall, error: CallError | undefined) => void;
+  readonly onCallEnd?: ((call: ServerCall, error?: CallError) => void) | undefined;
 }
 
 /** An endpoint as the server sees it: a protocol and its handlers, under an id. */

@@ -4,9 +4,8 @@ import { CALL_ENDED, notExecuted, toError, type Code, type Failure } from "../..
 import type { Linked, List } from "../../base/list.js";
 import { copyContext, currentContext, type AsyncContext } from "../../base/platform.js";
 import type { ErrorSource } from "../../base/report.js";
-import { NO_BYTES } from "../../wire/bytes.js";
 import { EARLY_REFUSAL_MS, type CallHeader } from "../../wire/envelope.js";
-import { NO_METADATA, type Metadata } from "../../wire/metadata.js";
+import { NO_METADATA, withoutReservedKeys, type Metadata } from "../../wire/metadata.js";
 import type { Route } from "./routes.js";
 import { releaseSession, type Session } from "./session.js";
 
@@ -60,6 +59,8 @@ export class ServerCall implements Timed, Linked<ServerCall> {
   next: ServerCall | undefined = undefined;
 
   streams: { onControl(kind: number, reader: Reader): void; close(): void } | undefined = undefined;
+  /** For whoever invokes the handler. */
+  context: unknown = undefined;
   /** Set by a guard that wants the reply's bytes. The call then outlives its connection. */
   onReply: ((reply: Uint8Array) => void) | undefined = undefined;
 
@@ -97,7 +98,8 @@ export class ServerCall implements Timed, Linked<ServerCall> {
   /** For `onError`. */
   get source(): ErrorSource {
     const { binding, peer } = this.session;
-    return { method: `${binding.protocol.name}.${this.route.method.name}`, peer };
+    const method = `${binding.protocol.name}.${this.route.method.name}`;
+    return { method, peer, metadata: withoutReservedKeys(this.metadata) };
   }
 
   /** The one in which all user code for this call runs. */
@@ -216,7 +218,6 @@ export class ServerCall implements Timed, Linked<ServerCall> {
   /** For the responder, once. */
   finish(): void {
     this.#isFinished = true;
-    this.bytes = NO_BYTES;
     this.streams?.close();
   }
 }

@@ -1,0 +1,39 @@
+import { notExecuted, toError } from "../../runtime/base/errors.js";
+import { runDetached } from "../../runtime/base/platform.js";
+import type { ClientCall } from "../../runtime/client/call.js";
+import type { Destination } from "../../runtime/client/link.js";
+import type { Metadata } from "../../runtime/wire/metadata.js";
+
+/** Headers that are asked for as a call is made, and that hold for all its attempts. */
+const asked = new WeakMap<ClientCall, Promise<Metadata>>();
+
+export type HeadersSource = Metadata | (() => Promise<Metadata>) | undefined;
+
+/** For a `Destination`. */
+export function askingHeaders(source: HeadersSource): Destination["onStart"] {
+  if (typeof source !== "function") return undefined;
+  return (call) => {
+    const headers = source();
+    headers.catch(() => {}); // the call may end before it is sent
+    asked.set(call, headers);
+  };
+}
+
+/** A probe belongs to no call, and asks anew. */
+export async function headersFor(
+  call: ClientCall | undefined,
+  ask: () => Promise<Metadata>,
+): Promise<Metadata> {
+  return (call && asked.get(call)) ?? runDetached(ask);
+}
+
+/** The user's function may never answer, and must not hold an exchange that has been given up. */
+export function until(signal: AbortSignal, answer: Promise<Metadata>): Promise<Metadata> {
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void =>
+      reject(toError(notExecuted("UNAVAILABLE", "the request was aborted")));
+    if (signal.aborted) giveUp();
+    else signal.addEventListener("abort", giveUp);
+    answer.then(resolve, reject);
+  });
+}
