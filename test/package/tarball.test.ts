@@ -102,6 +102,13 @@ describe.concurrent("the tarball", { timeout: 600_000 }, () => {
     }`;
     const loaded = await run([process.execPath, "--input-type=commonjs", "-e", script]);
     expect(loaded.trim().split("\n").sort()).toEqual(entries.toSorted());
+
+    // A loader that cannot require an ES module gets the same names from the CommonJS bundle.
+    const runTime = JSON.stringify(entries.filter((it) => !/compiler|vite/.test(it)));
+    const names = `${runTime}.map((entry) => Object.keys(require(entry)).sort()).join("\\n")`;
+    expect(await run([...node, "--no-experimental-require-module", "-p", names])).toBe(
+      await run([...node, "-p", names]),
+    );
   });
 
   test("the runtime loads with none of the package's dependencies", async () => {
@@ -122,9 +129,12 @@ describe.concurrent("the tarball", { timeout: 600_000 }, () => {
     expect(await folder().run([tool("publint"), "--strict", tarball])).toContain("All good!");
   });
 
-  // Its profile leaves out Node 16 and older, which can neither require an ES module nor run rpcgen.
-  test("arethetypeswrong passes", async () => {
-    const report = await folder().run([tool("attw"), tarball, "--profile", "esm-only"]);
+  test("arethetypeswrong passes, for the run-time entries under every resolution", async () => {
+    const attw = (...flags) => folder().run([tool("attw"), tarball, ...flags]);
+    const tools = ["compiler", "vite"];
+    const report =
+      (await attw("--exclude-entrypoints", ...tools)) +
+      (await attw("--profile", "esm-only", "--entrypoints", ...tools));
     for (const entry of entries) expect(report).toContain(`"${entry}"`);
   });
 });

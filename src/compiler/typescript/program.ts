@@ -115,7 +115,9 @@ function ourPackage(module: ts.ResolvedModuleFull | undefined): Resolution {
 }
 
 export function isOwnDeclaration(path: string): boolean {
-  return isInside(path, dirname(ownDeclarations("index").resolvedFileName));
+  const folder = dirname(ownDeclarations("index").resolvedFileName);
+  // The package's `exports` lead to a copy.
+  return isInside(path, folder) || isInside(path, resolve(folder, "../cjs/service"));
 }
 
 function ownDeclarations(entry: "idl" | "index"): ts.ResolvedModuleFull {
