@@ -22,11 +22,12 @@ export interface Protocol<Client = unknown, Handlers = never> {
   readonly createStub: (channel: Channel) => Client;
 }
 
-const definitions = new WeakMap<Protocol, SchemaPart>();
+/** By this key another installed copy finds a protocol's definition too. */
+const DEFINITION = Symbol.for("rpcgen.definition");
 
 /** The protocol's JSON, in which a default of NaN is no string, as it is in `text`. */
 export function exactJson(protocol: Protocol): JsonObject | undefined {
-  const parts = definitions.get(protocol);
+  const parts = Reflect.get(protocol, DEFINITION) as SchemaPart | undefined;
   return parts && assembleProtocol(parts);
 }
 
@@ -43,6 +44,5 @@ export function defineProtocol<Client, Handlers>(
       return (text ??= stringifyJson(assembleProtocol(parts)));
     },
   };
-  definitions.set(result, parts);
-  return result;
+  return Object.defineProperty(result, DEFINITION, { value: parts });
 }
