@@ -13,7 +13,9 @@ test("makes a new folder a project of ES modules, and a second run changes nothi
   expect(JSON.parse(read("package.json"))).toMatchObject({
     type: "module",
     scripts: { generate: "rpcgen generate" },
+    rpcgen: { importExtension: ".ts" },
   });
+  expect(read("greeter-server.ts")).toContain('from "./generated/greeter.ts";');
   expect(run("init").stdout).not.toMatch(/wrote|added/);
   expect(list(".").map(read)).toEqual(texts);
 });
@@ -33,6 +35,25 @@ test("keeps a standing project's files, links, scripts and kind of modules", () 
   expect(stdout).toContain("\n  npx rpcgen\n");
   expect([read("package.json"), read("idl/greeter.ts")]).toEqual([before, "// mine"]);
   expect(list(".")).toEqual(["greeter-server.ts", "idl/greeter.ts", "package.json"]);
+});
+
+test.each([
+  ["a standing project", { type: "module" }, { "index.js": "" }],
+  ["a new CommonJS project", { type: "commonjs" }, {}],
+  ["a new project that chose", { type: "module", rpcgen: { importExtension: ".js" } }, {}],
+])("%s keeps its imports' extension, and runs with tsx", (_, manifest, files) => {
+  const { run, read } = project({ "package.json": manifest, ...files });
+  expect(run("init").stdout).toContain("\n  npx tsx greeter-server.ts\n");
+  expect(JSON.parse(read("package.json")).rpcgen).toEqual(manifest.rpcgen);
+  expect(read("greeter-server.ts")).toContain('from "./generated/greeter.js";');
+});
+
+test("gives pnpm's commands beside its lock file", () => {
+  const { run, list } = project({ "pnpm-lock.yaml": "", "pnpm-workspace.yaml": "" });
+  const { stdout } = run("init");
+  expect(stdout).toContain("\n  pnpm run generate\n");
+  expect(stdout).not.toMatch(/\bnp[mx]\b/);
+  expect(list(".")).toContain("tsconfig.json");
 });
 
 test("follows the project's settings, and the layout of its package.json", () => {

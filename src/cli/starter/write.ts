@@ -8,7 +8,7 @@ import { displayPath } from "../../compiler/format-diagnostics.js";
 import { isInputName } from "../../compiler/inputs.js";
 import { portableRelative } from "../../compiler/paths.js";
 import { resolveSettings, type Settings } from "../../compiler/settings.js";
-import { installSteps } from "./install-steps.js";
+import { installSteps, packageManager } from "./install-steps.js";
 import { PackageJson } from "./package-json.js";
 
 type Log = (line: string) => void;
@@ -18,7 +18,7 @@ const SERVER = "greeter-server.ts";
 const CLIENT = "greeter-client.ts";
 /** What a folder may hold after `git init` and an install, with no project in it yet. */
 const NO_CODE =
-  /^(\.|node_modules$|package\.json$|readme|licen[cs]e)|lock(\.json|\.yaml)?$|\.tgz$/i;
+  /^(\.|node_modules$|package\.json$|pnpm-|readme|licen[cs]e)|lock(\.json|\.yaml)?$|\.tgz$/i;
 
 /** Gives the commands that run the result, or nothing after an error. */
 export function writeStarter(diagnostics: Diagnostics, log: Log): string[] | undefined {
@@ -35,14 +35,25 @@ export function writeStarter(diagnostics: Diagnostics, log: Log): string[] | und
   return undefined;
 }
 
-function write({ cwd, out, importExtension }: Settings, inputs: string, log: Log): string[] {
+function write(settings: Settings, inputs: string, log: Log): string[] {
+  const { cwd, out } = settings;
   // Whether files are ES modules, and how they compile, is a standing project's own choice.
   const isNew = readdirSync(cwd).every((name) => NO_CODE.test(name));
   const manifest = new PackageJson(join(cwd, "package.json"));
-  if (isNew) manifest.add(["type"], "module");
+  const isModule = (isNew ? manifest.add(["type"], "module") : manifest.get(["type"])) === "module";
+  const importExtension =
+    isNew && isModule
+      ? manifest.add(["rpcgen", "importExtension"], ".ts")
+      : settings.importExtension;
+  // Node strips types, but rewrites no import.
+  const isStrippable = isModule && importExtension === ".ts";
+  const needsTsx = !isStrippable || !Reflect.get(process.features, "typescript");
+  const manager = packageManager(cwd);
   const script = manifest.add(["scripts", "generate"], "rpcgen generate");
-  const generate = /\brpcgen\b/.test(String(script)) ? "npm run generate" : "npx rpcgen";
-  const install = installSteps(manifest, cwd);
+  const generate = /\brpcgen\b/.test(String(script))
+    ? `${manager.name} run generate`
+    : `${manager.exec} rpcgen`;
+  const install = installSteps(manifest, cwd, manager, needsTsx);
 
   const stem = portableRelative(cwd, join(out, "greeter")).replace(/^(?!\.\.\/)/, "./");
   const module = JSON.stringify(importExtension === "none" ? stem : stem + importExtension);
@@ -50,12 +61,13 @@ function write({ cwd, out, importExtension }: Settings, inputs: string, log: Log
   const wanted = isNew ? { ...files, tsconfig: "tsconfig.json" } : files;
   for (const [template, name] of Object.entries(wanted)) {
     const path = resolve(cwd, name);
-    const isWritten = create(path, render(template, { generate, module }));
+    const isWritten = create(path, render(template, { generate, module, isStrippable }));
     log(`${isWritten ? "wrote" : "kept "} ${displayPath(path, cwd)}`);
   }
   const added = manifest.save();
   log(added.length > 0 ? `added ${added.join(", ")} to package.json` : "kept  package.json");
-  return [...install, generate, `npx tsx ${SERVER}`, `npx tsx ${CLIENT}   # in another terminal`];
+  const run = needsTsx ? `${manager.exec} tsx` : "node";
+  return [...install, generate, `${run} ${SERVER}`, `${run} ${CLIENT}   # in another terminal`];
 }
 
 function render(template: string, view: object): string {
