@@ -1,7 +1,7 @@
 /** A user's projects: outside the checkout, and with none of its tools on the PATH. */
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -72,6 +72,13 @@ export function folder(files = {}) {
   }
 
   return { cwd, path, write, run, start, read: (name) => readFileSync(path(name), "utf8") };
+}
+
+/** The PATH with a Node that strips types first: this one, or else the one that CI installs. */
+export function strippingPath() {
+  const node = process.features.typescript ? process.execPath : join(root, ".tmp/node/bin/node");
+  if (!existsSync(node)) throw new Error(`Run this on Node 22.18 or later, or put one at ${node}`);
+  return dirname(node) + delimiter + env.PATH;
 }
 
 export const tool = (name) => join(root, "node_modules/.bin", name);
