@@ -1,4 +1,4 @@
-import { performance, startTimer, stopTimer, type Timer } from "./platform.js";
+import { isWorkerd, performance, startTimer, stopTimer, type Timer } from "./platform.js";
 
 export interface Timed {
   /** On the clock of `performance.now()`. It may move later at any time, but never earlier. */
@@ -28,16 +28,14 @@ export class Deadlines<T extends Timed> {
     item.timerIndex = this.#items.push(item) - 1;
     if (item.expiry < this.#due || this.#timer === undefined) this.#arm(item.expiry);
     else if (item.timerIndex === 0) this.#timer.ref?.();
+    if (isWorkerd) startTimer(() => this.#standIn(item), 0);
   }
 
   remove(item: T): void {
     const index = item.timerIndex;
     if (index < 0) return;
     const last = this.#items.pop()!;
-    if (last !== item) {
-      this.#items[index] = last;
-      last.timerIndex = index;
-    }
+    if (last !== item) this.#items[(last.timerIndex = index)] = last;
     item.timerIndex = -1;
     // The next call can mostly use the same timer, and a new one would slow it by a tenth.
     if (this.#items.length === 0) this.#timer?.unref?.();
@@ -45,6 +43,12 @@ export class Deadlines<T extends Timed> {
 
   toArray(): T[] {
     return [...this.#items];
+  }
+
+  /** For a timer that was dropped. It also shows the host that a queued call has not hung. */
+  #standIn(item: T): void {
+    if (this.#items.length > 0 && this.#due < performance.now()) this.#sweep();
+    if (item.timerIndex >= 0) startTimer(() => this.#standIn(item), 50);
   }
 
   #arm(due: number): void {

@@ -3,7 +3,9 @@
  * finds them, so that the same code runs in a browser.
  */
 
-const node = globalThis.process?.getBuiltinModule === undefined ? undefined : globalThis.process;
+/** On workerd a timer or an async context is of no use outside the request that made it. */
+export const isWorkerd = "WebSocketPair" in globalThis;
+const node = isWorkerd || globalThis.process?.getBuiltinModule === undefined ? undefined : process;
 
 /**
  * Jest's and Vitest's fake timers stand still, and may be removed with our timer in them. So the

@@ -1,6 +1,6 @@
 /** Streams take turns: with each other, with other connections, and with sockets and timers. */
 import { entryOf, List, type Entry, type Linked } from "../base/list.js";
-import { nextTurn, performance } from "../base/platform.js";
+import { isWorkerd, nextTurn, performance } from "../base/platform.js";
 import type { Transport } from "../transport/transport.js";
 
 /** How long all streams together may keep the event loop. */
@@ -57,7 +57,7 @@ export class Pacer implements Linked<Pacer> {
 
   /** Whether a stream may move an item now. If not, it must `wait`. */
   mayGo(): boolean {
-    return !this.isCongested && hasTime();
+    return !this.isCongested && (isWorkerd || hasTime());
   }
 
   wait(): Promise<void> {
@@ -69,15 +69,15 @@ export class Pacer implements Linked<Pacer> {
 
   onSent(bytes: number): void {
     const transport = this.#transport;
-    if (transport === undefined || transport.backlog < MAX_BACKLOG) this.#nextItemAt = 0;
-    else
-      this.#nextItemAt =
-        Math.max(this.#nextItemAt, transport.bytesTaken - PROGRESS_BYTES) + 2 * bytes;
+    if (!transport || transport.backlog < MAX_BACKLOG) return void (this.#nextItemAt = 0);
+    const from = Math.max(this.#nextItemAt, transport.bytesTaken - PROGRESS_BYTES);
+    this.#nextItemAt = from + 2 * bytes;
   }
 
   /** Due whenever the backlog may have shrunk. */
   review(): void {
     if (this.#waiters.size === 0 || this.list !== undefined || this.isCongested) return;
+    if (isWorkerd) return this.resumeNext();
     due.push(this);
     hasTime();
   }

@@ -1,5 +1,5 @@
 import { List } from "../../base/list.js";
-import { nextMicrotask, nextTurn, performance, runClean } from "../../base/platform.js";
+import { isWorkerd, nextMicrotask, nextTurn, performance, runClean } from "../../base/platform.js";
 import type { Budgets } from "./budgets.js";
 import type { Executor, Lane, Scheduler } from "./lane.js";
 
@@ -78,7 +78,7 @@ export class EventLoop implements Executor {
     this.#state = "running";
     for (let count = 0; count < BURST_CALLS && this.#canRun; count++) {
       const now = performance.now();
-      if (now > this.#turnEnd) {
+      if (now > this.#turnEnd && !isWorkerd) {
         this.#state = "spent";
         return nextTurn(this.#runNextTurn);
       }
