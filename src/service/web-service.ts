@@ -34,7 +34,11 @@ const MAX_DECODED_BYTES = 64 * 2 ** 20;
 /** A service for a Web Worker, a page or an edge host. */
 export class RpcService {
   /** A `(Request) => Promise<Response>` function for Next.js, Hono, Bun, Deno and edge hosts. */
-  readonly fetchHandler: (request: Request) => Promise<Response>;
+  readonly fetchHandler: (
+    request: Request,
+    env?: unknown,
+    context?: { waitUntil(work: Promise<unknown>): void },
+  ) => Promise<Response>;
   readonly #engine: ServiceEngine;
   #closing: Promise<void> | undefined = undefined;
 

@@ -23,8 +23,6 @@ export interface Arrival extends Origin, AcceptInfo {
   locals?: object | undefined;
   /** Over HTTP: where the headers that a handler adds are kept. */
   readonly response?: ResponseHeaders;
-  /** For a host that ties I/O to its request: runs a call's handler on that request's behalf. */
-  readonly runInRequest?: ((handle: () => unknown) => Promise<unknown>) | undefined;
 }
 
 export interface ResponseHeaders {

@@ -32,7 +32,9 @@ export class Handler {
     call.enterUserCode(now);
     if (position !== undefined) args[position] = streams!.openUpload(args[position] as unknown[]);
     if (isTell) this.#responder.acknowledge(call);
-    call.asyncContext.runInAsyncScope(this.#invoke, undefined, call, args, streams);
+    const { runInRequest } = call.session.connection.info;
+    if (runInRequest !== undefined) runInRequest(this.#invoke.bind(this, call, args, streams));
+    else call.asyncContext.runInAsyncScope(this.#invoke, undefined, call, args, streams);
   }
 
   /** Returns the call's arguments, unless it is refused or a guard has taken it. */
@@ -62,15 +64,15 @@ export class Handler {
     }
   }
 
-  readonly #invoke = (call: ServerCall, args: unknown[], streams?: CallStreams): void => {
+  readonly #invoke = (call: ServerCall, args: unknown[], streams?: CallStreams): unknown => {
     let result: unknown;
     try {
       result = call.route.invoke(call, args);
       if (isThenable(result)) {
-        return void (result instanceof Promise ? result : Promise.resolve(result)).then(
+        return (result instanceof Promise ? result : Promise.resolve(result)).then(
           (value) => {
             call.settledAt = this.#readSharedClock();
-            this.#answer(call, value, streams);
+            return this.#answer(call, value, streams);
           },
           (error: unknown) => this.#fail(call, error),
         );
@@ -78,7 +80,7 @@ export class Handler {
     } catch (error) {
       return this.#fail(call, error);
     }
-    this.#answer(call, result, streams);
+    return this.#answer(call, result, streams);
   };
 
   /** One reading serves all the promises that had settled by then: a tenth of a small call's time. */
@@ -88,7 +90,7 @@ export class Handler {
     return (this.#sharedNow = performance.now());
   }
 
-  #answer(call: ServerCall, result: unknown, streams: CallStreams | undefined): void {
+  #answer(call: ServerCall, result: unknown, streams: CallStreams | undefined): unknown {
     const { method } = call.route;
     call.abortIfVetoed();
     if (method.kind === "stream") return streams!.download(result);

@@ -77,7 +77,7 @@ export class Pacer implements Linked<Pacer> {
   /** Due whenever the backlog may have shrunk. */
   review(): void {
     if (this.#waiters.size === 0 || this.list !== undefined || this.isCongested) return;
-    if (isWorkerd) return this.resumeNext();
+    if (isWorkerd) return this.resumeNext(); // it takes no turns
     due.push(this);
     hasTime();
   }

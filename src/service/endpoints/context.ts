@@ -61,12 +61,9 @@ export type Handle = (call: ServerCall, args: unknown[], context: CallContext) =
 
 export function withContext(handle: Handle): Invoke {
   return (call, args) => {
-    const { runInRequest } = call.session.connection.info as Arrival;
     const context = new Context(call, call.metadata);
     call.context = context;
-    return runInRequest
-      ? runInRequest(() => handle(call, args, context))
-      : handle(call, args, context);
+    return handle(call, args, context);
   };
 }
 

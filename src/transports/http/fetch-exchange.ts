@@ -3,20 +3,29 @@ import type { Origin } from "../origin.js";
 import { serveExchange } from "./handler.js";
 import type { ExchangeEvents, HttpExchange, HttpServing } from "./handler.js";
 
-export type FetchHandler = (request: Request) => Promise<Response>;
+/** workerd passes the last two. Without its context, a handler is dropped with its request. */
+export type FetchHandler = (
+  request: Request,
+  env?: unknown,
+  context?: { waitUntil(work: Promise<unknown>): void },
+) => Promise<Response>;
+
+interface Answer {
+  readonly status: number;
+  readonly body: ConstructorParameters<typeof Response>[0];
+}
 
 /** How much of a streamed response may wait for its reader before the stream reports no progress. */
 const HIGH_WATER_BYTES = 256 * 1024;
 
 export function fetchHandlerOf(serving: HttpServing): FetchHandler {
-  return async (request) => {
+  return async (request, _env, context) => {
     if (typeof request?.headers?.get !== "function")
       throw new TypeError("fetchHandler takes a Request");
     const exchange = new FetchExchange(request);
     serveExchange(exchange, serving);
-    const response = await exchange.response;
-    await finishTurn();
-    return response;
+    context?.waitUntil?.(exchange.finished());
+    return exchange.response;
   };
 }
 
@@ -24,11 +33,6 @@ export function fetchHandlerOf(serving: HttpServing): FetchHandler {
 export function originOfRequest({ headers, url }: Request): Origin {
   const all = { host: new URL(url).host, ...Object.fromEntries(headers) };
   return { address: "", port: 0, certificate: undefined, headers: all };
-}
-
-/** An edge host drops a request's timers at its end, and other calls may be waiting for one of them. */
-function finishTurn(): Promise<void> {
-  return new Promise(nextTurn);
 }
 
 /** An exchange of a host that takes `(Request) => Response`. */
@@ -40,8 +44,12 @@ class FetchExchange implements HttpExchange {
   hasResponded = false;
   readonly #request: Request;
   readonly #headers = new Headers();
-  #resolve!: (response: Response) => void;
-  #start!: (work: () => void) => void;
+  readonly #closed: Promise<void>;
+  readonly #handled: Promise<unknown>;
+  #hasStarted = false;
+  #onClosed!: () => void;
+  #resolve!: (answer: Answer) => void;
+  #start!: (invoke: () => unknown) => void;
   #events: ExchangeEvents | undefined = undefined;
   /** Absent before a streamed response begins, and after it has ended. */
   #stream: ReadableStreamDefaultController<Uint8Array> | undefined = undefined;
@@ -50,14 +58,28 @@ class FetchExchange implements HttpExchange {
     this.method = request.method;
     this.url = new URL(request.url).pathname;
     this.origin = originOfRequest(request);
-    this.response = new Promise((resolve) => (this.#resolve = resolve));
     this.#request = request;
+    this.#closed = new Promise((resolve) => (this.#onClosed = resolve));
     // Whoever settles a promise, what waits for it goes on as the request that made it.
-    void new Promise<() => void>((start) => (this.#start = start)).then((work) => work());
+    const answered = new Promise<Answer>((done) => (this.#resolve = done));
+    const started = new Promise<() => unknown>((start) => (this.#start = start));
+    this.#handled = started.then((invoke) => invoke());
+    this.response = answered.then(({ status, body }) => {
+      return new Response(body, { status, headers: this.#headers });
+    });
   }
 
-  readonly runInRequest = (handle: () => unknown): Promise<unknown> =>
-    new Promise((resolve) => this.#start(() => resolve(new Promise((run) => run(handle())))));
+  readonly runInRequest = (invoke: () => unknown): void => {
+    this.#hasStarted = true;
+    this.#start(invoke);
+  };
+
+  /** A tell's handler goes on after the response, and any handler after its caller has left. */
+  async finished(): Promise<void> {
+    await this.#closed;
+    if (this.#hasStarted) await this.#handled;
+    await new Promise<void>(nextTurn); // for the `finally` of a stream
+  }
 
   get backlog(): number {
     return this.#stream ? HIGH_WATER_BYTES - this.#stream.desiredSize! : 0;
@@ -91,9 +113,7 @@ class FetchExchange implements HttpExchange {
   end(): void {
     const stream = this.#stream;
     this.#close();
-    void finishTurn()
-      .then(() => stream?.close())
-      .catch(() => {}); // its reader may have left
+    stream?.close();
   }
 
   abort(): void {
@@ -110,9 +130,9 @@ class FetchExchange implements HttpExchange {
     events.onEnd();
   }
 
-  #begin(status: number, body: ConstructorParameters<typeof Response>[0]): void {
+  #begin(status: number, body: Answer["body"]): void {
     this.hasResponded = true;
-    this.#resolve(new Response(body, { status, headers: this.#headers }));
+    this.#resolve({ status, body });
   }
 
   #openStream(): ReadableStream<Uint8Array> {
@@ -130,5 +150,6 @@ class FetchExchange implements HttpExchange {
     const events = this.#events;
     this.#events = this.#stream = undefined;
     if (events) nextMicrotask(events.onClose);
+    this.#onClosed();
   }
 }

@@ -30,6 +30,8 @@ export interface AcceptInfo {
   readonly isPersistent: boolean;
   /** In place of the server's. */
   readonly timeouts?: Timeouts;
+  /** Runs the call as its own request, as an edge host forbids I/O across requests. */
+  readonly runInRequest?: ((invoke: () => unknown) => void) | undefined;
   readonly onClosed?: () => void;
 }
 

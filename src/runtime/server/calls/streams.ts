@@ -32,9 +32,7 @@ export class CallStreams implements ItemDecoding {
   openUpload(items: unknown[]): AsyncIterable<unknown> {
     const { serial } = this.#call;
     const { outbox, streams } = this.#connection;
-    const onStop = (): void => {
-      if (!this.#call.isFinished) sendControl(outbox, CANCEL, serial);
-    };
+    const onStop = (): void => void (this.#call.isFinished || sendControl(outbox, CANCEL, serial));
     const queue = new ItemQueue({ onStop, onEmpty: () => this.#askForItems() }, streams.readers);
     if (this.#has(STREAMS_PARAMETER)) {
       this.#isPrefetching = streams.beginPrefetch();
@@ -65,7 +63,7 @@ export class CallStreams implements ItemDecoding {
   }
 
   /** Sends the items of what the handler returned, then the reply. */
-  download(source: unknown): void {
+  download(source: unknown): Promise<void> | void {
     const call = this.#call;
     const { replies } = call.session;
     const badItem = (cause: unknown): void => replies.sendBadValue(call, cause);
@@ -82,7 +80,8 @@ export class CallStreams implements ItemDecoding {
     const credit = isStreamed ? STREAM_WINDOW : Infinity;
     const pump = (this.#pump = new Pump(sink, credit, this.#connection.streams.writers));
     if (call.isFinished) pump.stop();
-    void call.asyncContext.runInAsyncScope(() => pump.run(source)).then(() => call.leaveUserCode());
+    const running = call.asyncContext.runInAsyncScope(() => pump.run(source));
+    return running.then(() => call.leaveUserCode());
   }
 
   onControl(kind: number, reader: Reader): void {
