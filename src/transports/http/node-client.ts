@@ -59,6 +59,8 @@ export function nodeClient(address: Address, tls: ConnectionOptions | undefined)
       request.on("error", reject).on("socket", (socket) => {
         socket.unref(); // a waiting call keeps the process alive by its timer, and a probe must not
         if (!request.reusedSocket) {
+          // If a request is aborted just as its response ends, Node has no listener for the error.
+          socket.on("error", () => {});
           const event = isSecure ? "secureConnect" : "connect";
           socket.once(event, expectsContinue ? sendOnceAccepted : send);
         } else if (isFresh(socket)) send();
