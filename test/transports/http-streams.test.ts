@@ -5,7 +5,7 @@ import { expect, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { httpLab, listenHttp } from "../support/http.js";
 import { collect, fate, never } from "../support/observe.js";
-import { call, long, RawPeer } from "../support/raw-peer.js";
+import { bytes, call, frame, hex, long, RawPeer } from "../support/raw-peer.js";
 import { lab, service } from "../support/services.js";
 
 vi.mock("../../src/transports/long-gathering.js", async (original) => ({
@@ -50,6 +50,44 @@ test("a response that ends in good order without its reply does not look whole",
   };
   const stub = web.connect(LabProtocol, url, { fetch: fetchLess });
   expect(await fate(collect(stub.download(0)))).toBe("UNAVAILABLE unknown");
+});
+
+/** A stub whose server streams these frames between a head and its reply, and ends with `finish`. */
+async function scripted(frames: Buffer[], finish) {
+  const handshake = hex("00 00 00 00");
+  const body = [frame(-9, handshake), ...frames, frame(0, handshake, hex("00 00 00"))];
+  const { url } = await listenHttp((request, response) => {
+    request.resume();
+    response.writeHead(200, { "content-type": "application/x-rpcgen-stream" });
+    finish(response, Buffer.concat(body));
+  });
+  return service().connect(LabProtocol, url);
+}
+
+const item = frame(-5, long(0), bytes(Uint8Array.of(1)));
+
+test("leaving the loop just as the response ends throws nothing at the process", async () => {
+  const stub = await scripted([item, item], (response, body) => response.end(body));
+  for (let delay = 0; delay < 20; delay++) {
+    const items = stub.download(0)[Symbol.asyncIterator]();
+    expect([...(await items.next()).value]).toEqual([1]);
+    for (let step = 0; step < delay; step++) await undefined;
+    await items.return();
+  }
+});
+
+test.each([
+  ["is cut", (response, body) => response.write(body, () => response.destroy())],
+  ["goes on", (response, body) => response.end(Buffer.concat([body, item]))],
+])("a stream is whole at its reply, though the response then %s", async (_, finish) => {
+  const stub = await scripted([item], finish);
+  expect(await collect(stub.download(0))).toHaveLength(1);
+});
+
+test("streams that follow each other share a socket", async () => {
+  const { stub, sockets } = await httpLab({ download: () => [Uint8Array.of(1)] });
+  for (let round = 0; round < 5; round++) await collect(stub.download(0));
+  expect(sockets).toHaveLength(1);
 });
 
 test("a client with another version of the protocol reads the items", async () => {

@@ -36,8 +36,10 @@ export async function readStreamedReply(
 
   function onFrame(kind: number, bytes: Uint8Array, start: number, end: number): void {
     reader.open(bytes, start, end);
-    if (kind >= 0) reply = new Uint8Array(bytes.subarray(start, end));
-    else if (kind === STREAM_HEAD)
+    if (kind >= 0) {
+      reply = new Uint8Array(bytes.subarray(start, end));
+      parser.stop();
+    } else if (kind === STREAM_HEAD)
       decoding = resultDecoding(call, onHead(reader).server.planFor(call.method).readItem);
     else if (kind === ITEM && decoding !== undefined) {
       reader.int(); // the call's serial
@@ -55,11 +57,17 @@ export async function readStreamedReply(
   }
 
   signal.addEventListener("abort", () => onTaken.wake());
-  for await (const chunk of chunks) {
-    parser.push(chunk, { onFrame, onFramesEnd() {} });
-    while (reply === undefined && unreadBytes >= STREAM_WINDOW && !signal.aborted)
-      await onTaken.wait();
-    signal.throwIfAborted();
+  try {
+    // It reads on to the response's end, which frees the socket for another call.
+    for await (const chunk of chunks) {
+      if (reply !== undefined) break;
+      parser.push(chunk, { onFrame, onFramesEnd() {} });
+      while (reply === undefined && unreadBytes >= STREAM_WINDOW && !signal.aborted)
+        await onTaken.wait();
+      signal.throwIfAborted();
+    }
+  } catch (error) {
+    if (reply === undefined || signal.aborted) throw error;
   }
   if (reply === undefined) throw new Error("its stream was cut short");
   return reply;
