@@ -1,4 +1,8 @@
+import { execFile } from "node:child_process";
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import * as web from "rpcgen/web";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket } from "ws";
@@ -113,6 +117,25 @@ test("a frozen server is noticed", async () => {
   await stub.read("");
   network.holdReplies();
   await expect(stub.echo("")).rejects.toThrow("answered no ping");
+});
+
+test.each(["client", "server"])("the %s closes without a frozen peer's consent", async (side) => {
+  const { server, port } = await wsLab();
+  const [network, client] = [await relay(port), service()];
+  await client.connect(LabProtocol, network.address.replace("avro", "ws")).echo("");
+  network.holdRequests();
+  network.holdReplies();
+  const closed = { client, server }[side].close({ graceMs: Infinity }).then(() => "closed");
+  // `ws` by itself gives up after 30 s.
+  expect(await Promise.race([closed, sleep(20_000, "open", { ref: false })])).toBe("closed");
+});
+
+test("a client's process ends by itself once its calls are done", async () => {
+  const note = vi.fn();
+  const { url } = await wsLab({ note }, { idleTimeoutMs: Infinity });
+  const script = fileURLToPath(new URL("../runtime/exiting-caller.ts", import.meta.url));
+  await promisify(execFile)(process.execPath, ["--import=tsx", script, url], { timeout: 50_000 });
+  expect(note).toHaveBeenCalledOnce();
 });
 
 test("a status in place of the upgrade gives its code", async () => {

@@ -1,5 +1,5 @@
 import { notExecuted, toError } from "../../runtime/base/errors.js";
-import { startIdleTimer, stopTimer, type Timer } from "../../runtime/base/platform.js";
+import { startIdleTimer, startTimer, stopTimer, type Timer } from "../../runtime/base/platform.js";
 import type { PipeEvents } from "../../runtime/transport/pipe.js";
 import type { Traffic } from "../origin.js";
 import { MessagePipe } from "./message-pipe.js";
@@ -31,6 +31,8 @@ export const ORIGIN_REFUSED = 4403;
 const MESSAGE_BYTES = 256 * 1024;
 /** A standard WebSocket has no event for a shrinking `bufferedAmount`. */
 const POLL_MS = 4;
+/** How long a peer has to answer a close, once it has all our bytes. `ws` would wait for 30 s. */
+const LINGER_MS = 1000;
 
 export function originRefusal(): Error {
   const problem = "the page's origin is not the server's own, nor in its allowedOrigins";
@@ -45,6 +47,7 @@ export class WebSocketPipe extends MessagePipe {
   /** What was written before the socket opened. */
   readonly #early: Uint8Array[] = [];
   #poll: Timer | undefined = undefined;
+  #linger: Timer | undefined = undefined;
 
   constructor(socket: AnyWebSocket, traffic?: Traffic) {
     super(traffic);
@@ -81,7 +84,9 @@ export class WebSocketPipe extends MessagePipe {
   }
 
   end(): void {
-    if (!this.isClosed) this.#socket.close(1000);
+    if (this.isClosed) return;
+    this.#socket.close(1000);
+    this.#awaitClose();
   }
 
   protected send(bytes: Uint8Array): void {
@@ -99,9 +104,15 @@ export class WebSocketPipe extends MessagePipe {
   protected release(): void {
     const socket = this.#socket;
     stopTimer(this.#poll);
+    stopTimer(this.#linger);
     if (socket.readyState > OPEN && !socket.pause) return;
     if (socket.terminate) socket.terminate();
     else socket.close();
+  }
+
+  #awaitClose(): void {
+    const isSent = this.backlog === 0;
+    this.#linger = startTimer(() => (isSent ? this.destroy() : this.#awaitClose()), LINGER_MS);
   }
 
   readonly #onProgress = (): void => {
