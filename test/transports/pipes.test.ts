@@ -143,6 +143,59 @@ test("a pipe that has closed already fails calls, and is not kept", async () => 
   expect(rpc.stats().connections).toBe(0);
 });
 
+test("a worker that has ended already fails calls", async () => {
+  const worker = new Worker("", { eval: true });
+  await once(worker, "exit");
+  const stub = service({ timeoutMs: 5000 }).connect(LabProtocol, worker);
+  expect(await fate(stub.echo(""))).toBe("UNAVAILABLE not-executed");
+});
+
+test("a stream whose input has ended already fails calls", async () => {
+  const stream = new Duplex({ read: () => stream.push(null), write: (_, __, done) => done() });
+  await once(stream.resume(), "end");
+  const stub = service({ timeoutMs: 5000 }).connect(LabProtocol, stream);
+  expect(await fate(stub.echo(""))).toBe("UNAVAILABLE not-executed");
+});
+
+test("a stream that is refused for its origin throws nothing at the process", async () => {
+  const stream = Duplex.from({ readable: new PassThrough(), writable: new PassThrough() });
+  const server = service();
+  server.accept(stream, { request: { headers: { origin: "https://other.example" } } });
+  await new Promise((resolve) => stream.on("close", resolve));
+  expect(server.stats().refusedConnections).toBe(1);
+});
+
+/** Each write is its peer's "data" before it returns. */
+function synchronousPair(options = {}) {
+  const side = (peer: number) =>
+    new Duplex({
+      ...options,
+      read() {},
+      write: (chunk, _, done) => (pair[peer].push(chunk), done()),
+      final: (done) => (pair[peer].push(null), done()),
+    });
+  const pair = [side(1), side(0)];
+  return pair;
+}
+
+test.each([
+  ["deliver within the write", {}],
+  ["emit no close", { emitClose: false }],
+])("streams that %s carry calls, and close", async (_, options) => {
+  const [near, far] = synchronousPair(options);
+  const [server, client] = [service(), service({ timeoutMs: 5000 })];
+  server.serve(LabProtocol, { echo, blob: echo, chat: echo });
+  server.accept(far);
+  const stub = client.connect(LabProtocol, near);
+  for (const text of "abcde") expect(await sleep(1).then(() => stub.echo(text))).toBe(text);
+  for (const size of [1e5, 1e6]) expect(await stub.blob(new Uint8Array(size))).toHaveLength(size);
+  expect(await fate(stub.read(""))).toBe("UNIMPLEMENTED not-executed");
+  const lines = Array(100).fill("x".repeat(20_000));
+  expect(await collect(stub.chat(lines))).toEqual(lines);
+  await client.close();
+  await expect.poll(() => server.stats().connections).toBe(0);
+});
+
 test("a mistake throws a TypeError that says what is wanted", () => {
   const { server, port } = served();
   expect(() => server.accept({})).toThrow(

@@ -13,6 +13,8 @@ export interface Port {
   /** Only a MessagePort has it. */
   start?(): void;
   close?(): void;
+  /** Of Node's Worker. It is -1 once that has ended. */
+  readonly threadId?: number;
 }
 
 type Listener = (event: never) => void;
@@ -41,6 +43,11 @@ export class PortPipe extends MessagePipe {
       ["close", onEnd],
       ["exit", onEnd],
     ];
+    // What a running worker throws has a message, and leaves it running. On Node, a listener would hide it.
+    const onError = (event: object): void => {
+      if (!("message" in event)) this.destroy(new Error("the worker's script did not load"));
+    };
+    if (port.addEventListener) this.#listeners.push(["error", onError]);
   }
 
   start(events: PipeEvents): void {
@@ -49,6 +56,7 @@ export class PortPipe extends MessagePipe {
     for (const listener of this.#listeners)
       (port.addEventListener ?? port.on)!.apply(port, listener);
     port.start?.();
+    if (port.threadId === -1) this.destroy();
   }
 
   end(): void {

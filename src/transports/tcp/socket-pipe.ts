@@ -26,6 +26,7 @@ interface Piece {
 /** A TCP, TLS or Unix socket, or any other stream of bytes. */
 export class SocketPipe implements Pipe {
   readonly #socket: Duplex;
+  readonly #isSocket: boolean;
   readonly #traffic: Traffic;
   /** Output that the socket has not been given yet. */
   readonly #pieces = new List<Entry<Piece>>();
@@ -33,11 +34,13 @@ export class SocketPipe implements Pipe {
   /** A write was not done at once, as none is over TLS. */
   #hasLagged = false;
   #isEnding = false;
+  #isClosed = false;
   #events!: PipeEvents;
   #closeReason: Error | undefined = undefined;
 
   constructor(socket: Duplex, traffic: Traffic = { bytesIn: 0, bytesOut: 0 }) {
     this.#socket = socket;
+    this.#isSocket = socket instanceof Socket;
     this.#traffic = traffic;
   }
 
@@ -47,22 +50,22 @@ export class SocketPipe implements Pipe {
 
   start(events: PipeEvents): void {
     this.#events = events;
-    if (this.#socket.closed) return nextTick(() => events.onClose());
+    if (this.#socket.closed) return nextTick(this.#onClose);
     this.#socket
       .on("data", (chunk: unknown) => {
         if (!isBytes(chunk)) return this.destroy(new ProtocolViolation("the stream gave no bytes"));
         this.#traffic.bytesIn += chunk.length;
-        events.onData(chunk);
+        // A stream in memory may answer within our write, before the call is on record as sent.
+        if (this.#isSocket) events.onData(chunk);
+        else nextTick(() => events.onData(chunk));
       })
       .on(LENT_DATA, (lent: Uint8Array) => events.onData(lent, true))
-      .on("error", (error) => (this.#closeReason ??= error))
+      .on("error", (error) => this.destroy((this.#closeReason ??= error)))
       // The peer is gone for good, so do not wait for it to take what is left.
       .on("end", () => this.destroy())
-      .on("close", () => {
-        while (this.#pieces.shift());
-        events.onClose(this.#closeReason);
-      })
+      .on("close", this.#onClose)
       .resume();
+    if (this.#socket.readableEnded) this.destroy();
   }
 
   write(batch: Batch): void {
@@ -73,9 +76,8 @@ export class SocketPipe implements Pipe {
       return this.#writeWhole(bytes);
     }
     // A socket copies what it is given, where another stream may hand on the bytes themselves.
-    const isCopiedOut = this.#socket instanceof Socket;
     for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
-      const toRelease = isCopiedOut && at + PIECE_BYTES >= bytes.length ? batch : undefined;
+      const toRelease = this.#isSocket && at + PIECE_BYTES >= bytes.length ? batch : undefined;
       this.#pieces.push(entryOf({ bytes: bytes.subarray(at, at + PIECE_BYTES), toRelease }));
     }
     this.#pieceBytes += bytes.length;
@@ -93,8 +95,11 @@ export class SocketPipe implements Pipe {
   }
 
   destroy(reason?: Error): void {
-    if (!this.#socket.destroyed) this.#closeReason = reason;
-    this.#socket.destroy();
+    const socket = this.#socket;
+    if (!socket.destroyed) this.#closeReason = reason;
+    // Another stream may never say that it has closed, or say so with an error.
+    if (!this.#isSocket) nextTick(this.#onClose);
+    if (!socket.destroyed) socket.on("error", () => {}).destroy();
   }
 
   /** A callback costs a tick, up to 5% of a lone call. A write that is done at once needs none. */
@@ -125,6 +130,13 @@ export class SocketPipe implements Pipe {
       socket.once("close", () => stopTimer(timer));
     });
   }
+
+  readonly #onClose = (): void => {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    while (this.#pieces.shift());
+    this.#events?.onClose(this.#closeReason); // absent if it was refused before its start
+  };
 
   readonly #onWritten = (error?: Error | null): void => {
     if (error || this.#socket.destroyed) return;
