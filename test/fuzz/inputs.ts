@@ -1,7 +1,17 @@
 /** Conversations that start out sound, and are then damaged at one level or several. */
 import { BankProtocol } from "../../generated/bank.js";
 import { LabProtocol } from "../../generated/testing/lab.js";
-import { call, frame, handshake, hex, long, md5, PING, string } from "../support/raw-peer.js";
+import {
+  call,
+  frame,
+  handshake,
+  hex,
+  int32,
+  long,
+  md5,
+  PING,
+  string,
+} from "../support/raw-peer.js";
 import type { Random } from "../support/random-values.js";
 
 const EDGES = [
@@ -107,8 +117,8 @@ function cutUp(random: Random, serial: number, body: Buffer) {
   );
 }
 
-/** All that a client sends on one connection. */
-export function clientInput(random: Random) {
+/** A client's handshake, and a maker of its calls. */
+function caller(random: Random) {
   const protocol = random.pick([LabProtocol, LabProtocol, BankProtocol]);
   const [sendsText, isRpcgen] = [sometimes(random, 2), sometimes(random, 2)];
   const opening = handshake(sendsText ? protocolText(random, protocol.text) : protocol.text, {
@@ -121,22 +131,39 @@ export function clientInput(random: Random) {
     const metadata = random.pick([{}, { "~": header }, { "rpcgen.once": random.text() }]);
     return damage(random, call(random.pick(protocol.methods).name, value(random), metadata), 25);
   };
-  const first = Buffer.concat([damage(random, opening, 15), random.pick([PING, request()])]);
+  return { opening: damage(random, opening, 15), request, isRpcgen };
+}
+
+/** All that a client sends on one connection. */
+export function clientInput(random: Random) {
+  const { opening, request, isRpcgen } = caller(random);
+  const first = Buffer.concat([opening, random.pick([PING, request()])]);
   const rest = random.list(12, (index) =>
     isRpcgen && sometimes(random, 3) ? control(random) : cutUp(random, index + 1, request()),
   );
   return damage(random, Buffer.concat([cutUp(random, 0, first), ...rest]), 5);
 }
 
-/** A server's answer to the handshake, and then all else that it sends. */
-export function serverInput(random: Random) {
+/** The body of a POST. */
+export function requestBody(random: Random) {
+  const { opening, request } = caller(random);
+  const buffers = [opening, request()].flatMap((part) => [int32(part.length), part]);
+  return damage(random, Buffer.concat([...buffers, int32(0)]), 5);
+}
+
+function greeting(random: Random) {
   const text = protocolText(random, LabProtocol.text);
   const entries = Object.entries({ "rpcgen.endpoint": "Lab", ...terms(random) });
-  const greeting = Buffer.concat([
+  return Buffer.concat([
     ...random.pick([[hex("00 00 00")], [hex("02 02"), string(text), hex("02"), md5(text)]]),
     ...random.pick([[], [hex("02"), long(entries.length), ...entries.flat().map(string)]]),
-    hex("00 0000"),
+    hex("00"),
   ]);
+}
+
+/** A server's answer to the handshake, and then all else that it sends. */
+export function serverInput(random: Random) {
+  const first = Buffer.concat([greeting(random), hex("0000")]);
   const reply = (serial: number) => {
     const envelope = hex(random.pick(["0000", "0000", "000100", "000102"]));
     return cutUp(random, serial, damage(random, Buffer.concat([envelope, value(random)]), 10));
@@ -144,5 +171,21 @@ export function serverInput(random: Random) {
   const rest = random.list(10, () =>
     sometimes(random, 3) ? control(random) : reply(random.below(6)),
   );
-  return [frame(0, damage(random, greeting, 10)), damage(random, Buffer.concat(rest), 5)];
+  return [frame(0, damage(random, first, 10)), damage(random, Buffer.concat(rest), 5)];
+}
+
+/** A streamed HTTP response: a head, items, and the reply that ends it. */
+export function streamedResponse(random: Random) {
+  const handshake = greeting(random);
+  const item = () =>
+    frame(-5, long(0), sometimes(random, 5) ? value(random) : string(random.text()));
+  const more = () => (sometimes(random, 8) ? control(random) : item());
+  const ending = random.pick([hex("0000 00"), Buffer.concat([hex("000100"), value(random)])]);
+  const frames = [
+    cutUp(random, -9, damage(random, handshake, 10)),
+    ...random.list(8, more),
+    cutUp(random, 0, damage(random, Buffer.concat([handshake, ending]), 10)),
+    ...(sometimes(random, 5) ? [more()] : []),
+  ];
+  return damage(random, Buffer.concat(frames.filter(() => !sometimes(random, 20))), 5);
 }
