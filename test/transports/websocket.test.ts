@@ -169,3 +169,20 @@ test("a page that has slept sends its next call on a new socket", async () => {
   expect(await stub.echo("awake")).toBe("awake");
   expect(network.dials).toHaveLength(2);
 });
+
+test("a page whose clock was set back after it was offline keeps its new socket", async () => {
+  const page = new EventTarget();
+  vi.stubGlobal("WebSocket", globalThis.WebSocket ?? WebSocket);
+  vi.stubGlobal("addEventListener", page.addEventListener.bind(page));
+  onTestFinished(() => void (vi.unstubAllGlobals(), vi.restoreAllMocks()));
+  vi.resetModules(); // it listens once
+  const { connect } = await import("rpcgen/web");
+  const network = await relay((await wsLab()).port);
+  const stub = connect(LabProtocol, network.address.replace("avro", "ws"), { timeoutMs: 5000 });
+  await stub.echo("");
+  page.dispatchEvent(new Event("offline"));
+  const now = Date.now.bind(Date);
+  vi.spyOn(Date, "now").mockImplementation(() => now() - 3_600_000);
+  expect([await stub.echo("a"), await stub.echo("b")]).toEqual(["a", "b"]);
+  expect(network.dials).toHaveLength(2);
+});

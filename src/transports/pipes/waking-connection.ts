@@ -1,8 +1,9 @@
 import type { ConnectionOwner } from "../../runtime/client/connection.js";
 import { FramedConnection, type ConnectionSetup } from "../../runtime/client/framed-connection.js";
-import type { WebSocketPipe } from "./websocket-pipe.js";
+import type { Pipe } from "../../runtime/transport/pipe.js";
 
-let offlineAt = 0;
+/** How often the page has gone offline. A time would mislead once the clock was set back. */
+let outages = 0;
 let isWatching = false;
 
 /**
@@ -10,21 +11,19 @@ let isWatching = false;
  * dead, and a call that is sent on it would end in doubt. So the next call gets a new one.
  */
 export class WakingConnection extends FramedConnection {
-  readonly #pipe: WebSocketPipe;
   readonly #owner: ConnectionOwner;
   readonly #maxSilenceMs: number;
+  /** When the peer was last heard, on a clock that also runs while the machine sleeps. */
+  #heardAt = Date.now();
+  #outagesSurvived = outages;
 
-  constructor(pipe: WebSocketPipe, owner: ConnectionOwner, setup: ConnectionSetup) {
+  constructor(pipe: Pipe, owner: ConnectionOwner, setup: ConnectionSetup) {
     super(pipe, owner, setup);
-    this.#pipe = pipe;
     this.#owner = owner;
     this.#maxSilenceMs = 2 * setup.settings.keepAliveMs;
     if (isWatching) return;
     isWatching = true;
-    (globalThis as Partial<EventTarget>).addEventListener?.(
-      "offline",
-      () => (offlineAt = Date.now()),
-    );
+    (globalThis as Partial<EventTarget>).addEventListener?.("offline", () => outages++);
   }
 
   override get hasRoom(): boolean {
@@ -32,8 +31,13 @@ export class WakingConnection extends FramedConnection {
   }
 
   get #isSuspect(): boolean {
-    const { heardAt } = this.#pipe;
-    return heardAt < offlineAt || Date.now() - heardAt > this.#maxSilenceMs;
+    return this.#outagesSurvived < outages || Date.now() - this.#heardAt > this.#maxSilenceMs;
+  }
+
+  override onFramesEnd(): void {
+    this.#heardAt = Date.now();
+    this.#outagesSurvived = outages;
+    super.onFramesEnd();
   }
 
   onWaiting(): void {

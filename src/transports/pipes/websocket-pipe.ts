@@ -41,8 +41,6 @@ export function originRefusal(): Error {
 
 /** Binary messages as a stream of bytes. Where one message ends means nothing. */
 export class WebSocketPipe extends MessagePipe {
-  /** When the peer was last heard, on a clock that also runs while the machine sleeps. */
-  heardAt = Date.now();
   readonly #socket: AnyWebSocket;
   /** What was written before the socket opened. */
   readonly #early: Uint8Array[] = [];
@@ -66,7 +64,6 @@ export class WebSocketPipe extends MessagePipe {
       for (const bytes of this.#early.splice(0)) this.send(bytes);
     });
     socket.addEventListener("message", ({ data }) => {
-      this.heardAt = Date.now();
       this.receive(data);
       // A hidden tab's timers are slow, but its messages are not.
       if (this.#poll !== undefined) this.#onProgress();
