@@ -15,8 +15,10 @@ import { PATIENCE_MS, storm } from "./storm.js";
 
 /** `share` is of `--calls`. HTTP has less, as its calls take several times as long. */
 const SETUPS = {
-  avro: { scheme: "avro", replicas: 1, share: 0.5, callsPerKill: 10_000 },
-  "avro-replicas": { scheme: "avro", replicas: 3, share: 0.38, callsPerKill: 6000 },
+  avro: { scheme: "avro", replicas: 1, share: 0.4, callsPerKill: 10_000 },
+  "avro-replicas": { scheme: "avro", replicas: 3, share: 0.28, callsPerKill: 6000 },
+  ws: { scheme: "ws", replicas: 1, share: 0.1, callsPerKill: 2400 },
+  "ws-replicas": { scheme: "ws", replicas: 3, share: 0.1, callsPerKill: 2400 },
   http: { scheme: "http", replicas: 1, share: 0.06, callsPerKill: 1600 },
   "http-replicas": { scheme: "http", replicas: 3, share: 0.06, callsPerKill: 1600 },
 };
@@ -54,7 +56,11 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exi
 // Bundled, so that the many servers start quickly.
 const module = join(folder, "server.mjs");
 const entryPoints = [fileURLToPath(new URL("server.ts", import.meta.url))];
-buildSync({ entryPoints, outfile: module, bundle: true, platform: "node", format: "esm" });
+// `ws` is CommonJS, and requires Node's modules.
+const banner = {
+  js: 'const require = process.getBuiltinModule("module").createRequire(import.meta.url);',
+};
+buildSync({ entryPoints, outfile: module, bundle: true, platform: "node", format: "esm", banner });
 
 /** It also ends a process that something keeps alive after the last run. Servers end with it. */
 const watchdog = setTimeout(() => {

@@ -4,6 +4,7 @@ import { openSync, writeSync } from "node:fs";
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { RpcService } from "rpcgen";
+import { WebSocketServer } from "ws";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { Rejected } from "../../idl/testing/lab.js";
 import { isWhole, itemOf, type Order } from "./orders.js";
@@ -70,10 +71,12 @@ server.serve(LabProtocol, {
 });
 process.on("SIGTERM", () => server.close({ graceMs: 20 }).then(() => process.exit()));
 
-if (scheme === "http") {
+if (scheme === "avro") process.send!((await server.listen()).port);
+else {
   const http = createServer(server.httpHandler).listen(0, "127.0.0.1");
+  new WebSocketServer({ server: http }).on("connection", (socket, request) =>
+    server.accept(socket, { request }),
+  );
   await once(http, "listening");
   process.send!(http.address().port);
-} else {
-  process.send!((await server.listen()).port);
 }

@@ -9,7 +9,7 @@ import { seeded } from "./random.js";
 import { startReplica } from "./replica.js";
 
 export interface Storm {
-  scheme: "avro" | "http";
+  scheme: "avro" | "ws" | "http";
   replicas: number;
   calls: number;
   callsPerKill: number;
@@ -23,7 +23,7 @@ export interface Storm {
 }
 
 const CLIENTS = 4;
-const CALLERS_PER_CLIENT = { avro: 48, http: 12 };
+const CALLERS_PER_CLIENT = { avro: 48, ws: 48, http: 12 };
 /** Services that make a few calls and close. With so few tells, each report of a loss is checked. */
 const VISITORS = 4;
 const TIMEOUT_MS = 10_000;
