@@ -1,50 +1,12 @@
-import { chromium } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { BankProtocol } from "../../generated/bank.js";
 import { bankHandlers } from "../../examples/bank/handlers.js";
 import { listenHttp } from "../support/http.js";
 import { service } from "../support/services.js";
 import { generateIdl } from "../support/generate.js";
-import { bundleForWeb } from "../support/web-bundle.js";
-import { find } from "./tools.js";
-
-let browser;
-beforeAll(async () => {
-  browser = await chromium.launch({ executablePath: find("chromium"), args: ["--disable-quic"] });
-});
-afterAll(() => browser?.close());
+import { site } from "./chromium.js";
 
 const bank = () => ({ ...bankHandlers([{ id: "a", cents: 2n ** 60n }]), audit() {} });
-
-/**
- * Serves a page, and `server` beside it at /rpc. `run` has the page itself run a script, as the
- * policy does not bind what the debugger evaluates, and resolves to what the script returns.
- */
-async function site(server = service()) {
-  let script;
-  const { url } = await listenHttp((request, response) => {
-    if (request.url === "/rpc") return server.httpHandler(request, response);
-    const isScript = request.url === "/page.js";
-    response.writeHead(200, {
-      "content-type": isScript ? "text/javascript" : "text/html",
-      "content-security-policy": "default-src 'self'; connect-src http://127.0.0.1:*",
-      "set-cookie": "user=ann",
-    });
-    response.end(isScript ? script : '<script type="module" src="/page.js"></script>');
-  });
-  async function run(body: string) {
-    script = await bundleForWeb(`
-      import { connect, RpcError, withOptions } from "rpcgen/web";
-      import { BankProtocol } from "./generated/bank.js";
-      import { Overdrawn } from "./idl/bank.js";
-      globalThis.result = (async () => { ${body} })();`);
-    const page = await browser.newPage();
-    onTestFinished(() => page.close());
-    await page.goto(url);
-    return page.evaluate("globalThis.result");
-  }
-  return { url, run };
-}
 
 test("the page's policy forbids eval", async () => {
   const { run } = await site();

@@ -29,12 +29,16 @@ export async function httpLab(handlers, options: { server?: object; client?: obj
   return { ...listening, server, client, stub: client.connect(LabProtocol, listening.url) };
 }
 
+export function acceptWebSockets(http, onSocket) {
+  const sockets = new WebSocketServer({ server: http, maxPayload: 256 * 1024 });
+  sockets.on("connection", onSocket);
+  onTestFinished(() => sockets.clients.forEach((socket) => socket.terminate()));
+}
+
 /** Serves WebSockets as the manual does. `onSocket` takes the place of `accept`. */
 export async function listenWebSocket(server, { tls = undefined, onSocket = undefined } = {}) {
   const { http, url } = await listenHttp(server.httpHandler, { tls });
-  const sockets = new WebSocketServer({ server: http });
-  sockets.on("connection", onSocket ?? ((socket, request) => server.accept(socket, { request })));
-  onTestFinished(() => sockets.clients.forEach((socket) => socket.terminate()));
+  acceptWebSockets(http, onSocket ?? ((socket, request) => server.accept(socket, { request })));
   return { url: url.replace("http", "ws"), port: http.address().port };
 }
 
