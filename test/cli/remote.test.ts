@@ -6,6 +6,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { BankProtocol } from "../../generated/bank.js";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { Overdrawn } from "../../idl/bank.js";
+import { listenWebSocket } from "../support/http.js";
+import { socketPath } from "../support/scratch.js";
 import { gate, lab, service } from "../support/services.js";
 import { cli } from "./project.js";
 
@@ -63,6 +65,22 @@ test("describe --json prints the protocol, over HTTP too", async () => {
   const address = `http://127.0.0.1:${(http.address() as AddressInfo).port}/rpc`;
   const { stdout } = await run(["describe", address, "--json"]);
   expect(JSON.parse(stdout)).toEqual(JSON.parse(BankProtocol.text));
+});
+
+test.each([
+  ["ws://", async (server) => `${(await listenWebSocket(server)).url}/rpc`],
+  ["unix:", async (server, path) => (await server.listen({ path }), `unix:${path}`)],
+  ["avro+unix://", async (server, path) => `${(await server.listen({ path })).address}/Bank`],
+])("call, describe and ping take an address with %s", async (_, listen) => {
+  const address = await listen((await bank()).server, socketPath());
+  const [called, described, pinged] = await Promise.all([
+    run(["call", address, "history", '{"id":"a","limit":1}']),
+    run(["describe", address]),
+    run(["ping", address]),
+  ]);
+  expect(called).toEqual({ code: 0, stdout: '{"id":"a","cents":0,"note":null}\n', stderr: "" });
+  expect(described.stdout.replaceAll("'", "")).toContain(`$ rpcgen call ${address} audit`);
+  expect([described.code, pinged.code, pinged.stderr]).toEqual([0, 0, ""]);
 });
 
 test("call keeps longs exact, from standard input, with metadata and credentials", async () => {
