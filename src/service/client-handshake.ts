@@ -11,7 +11,7 @@ import type { LinkSettings } from "../runtime/client/link.js";
 import type { Pipe } from "../runtime/transport/pipe.js";
 import type { Timeouts } from "../runtime/transport/watchdog.js";
 import { CONTROL, ROUTING } from "../runtime/wire/capabilities.js";
-import type { Metadata } from "../runtime/wire/metadata.js";
+import type { Metadata } from "../codec/metadata.js";
 import type { Address } from "../transports/address.js";
 import { gatherUpload } from "../transports/gather-upload.js";
 import type { Ask } from "./changing-options.js";

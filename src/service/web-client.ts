@@ -4,7 +4,7 @@ import type { Dial } from "../runtime/client/connection.js";
 import { Link, type Destination } from "../runtime/client/link.js";
 import type { Timeouts } from "../runtime/transport/watchdog.js";
 import { ROUTING } from "../runtime/wire/capabilities.js";
-import type { Metadata } from "../runtime/wire/metadata.js";
+import type { Metadata } from "../codec/metadata.js";
 import { isWebScheme, parseAddress } from "../transports/address.js";
 import { askingHeaders, type HeadersSource } from "../transports/http/call-headers.js";
 import { HttpConnection } from "../transports/http/connection.js";

@@ -3,7 +3,7 @@ import { decodeIssues, encodeIssues } from "../../codec/issues.js";
 import { LimitError } from "../../codec/limits.js";
 import { isDeliberate, RpcError, textOf, toError } from "../../runtime/base/errors.js";
 import type { Failure } from "../../runtime/base/errors.js";
-import type { Metadata } from "../../runtime/wire/metadata.js";
+import type { Metadata } from "../../codec/metadata.js";
 
 export interface ThrownCopy {
   /** As far as the runtime tells them apart. */

@@ -5,7 +5,7 @@ import type { ServerCall } from "../../runtime/server/calls/call.js";
 import type { Guard, Session } from "../../runtime/server/calls/session.js";
 import type { Responder } from "../../runtime/server/responder.js";
 import type { Capabilities } from "../../runtime/wire/capabilities.js";
-import { NO_METADATA } from "../../runtime/wire/metadata.js";
+import { NO_METADATA } from "../../codec/metadata.js";
 import type { Arrival, ResponseHeaders } from "../../transports/origin.js";
 import { randomId } from "../../transports/random-id.js";
 import { ANY_INCARNATION, FORGET, RETRY_CACHE, RETRY_HORIZON_MS, ticketFrom } from "./ticket.js";

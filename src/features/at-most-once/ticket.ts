@@ -1,5 +1,5 @@
 /** The metadata by which a server knows the retries of an at-most-once call. */
-import type { Metadata } from "../../runtime/wire/metadata.js";
+import type { Metadata } from "../../codec/metadata.js";
 
 /** A client resends a call for no longer than this, and a server remembers it for far longer. */
 export const RETRY_HORIZON_MS = 60_000;

@@ -5,7 +5,7 @@ import type { ServerSettings } from "../../runtime/server/calls/budgets.js";
 import type { Router } from "../../runtime/server/calls/handshake.js";
 import type { Gate } from "../../runtime/server/listener.js";
 import type { ReceivedRequest } from "../../runtime/wire/handshake.js";
-import { withoutReservedKeys, type Metadata } from "../../runtime/wire/metadata.js";
+import { withoutReservedKeys, type Metadata } from "../../codec/metadata.js";
 import type { Arrival, Origin } from "../../transports/origin.js";
 import { HoldingReader } from "./holding-reader.js";
 import { Logins } from "./logins.js";

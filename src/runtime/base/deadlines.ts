@@ -35,7 +35,10 @@ export class Deadlines<T extends Timed> {
     const index = item.timerIndex;
     if (index < 0) return;
     const last = this.#items.pop()!;
-    if (last !== item) this.#items[(last.timerIndex = index)] = last;
+    if (last !== item) {
+      this.#items[index] = last;
+      last.timerIndex = index;
+    }
     item.timerIndex = -1;
     // The next call can mostly use the same timer, and a new one would slow it by a tenth.
     if (this.#items.length === 0) this.#timer?.unref?.();

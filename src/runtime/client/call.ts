@@ -9,7 +9,7 @@ import type { Pump, Source } from "../streams/pump.js";
 import { Batch } from "../wire/batch.js";
 import { NO_BYTES } from "../wire/bytes.js";
 import type { CallEnvelope } from "../wire/envelope.js";
-import { NO_METADATA, type Metadata } from "../wire/metadata.js";
+import { NO_METADATA, type Metadata } from "../../codec/metadata.js";
 import { unwatchSignal } from "./abort-watch.js";
 import type { Connection } from "./connection.js";
 import type { Link } from "./link.js";

@@ -17,7 +17,7 @@ import {
   UsualEnvelopes,
 } from "../wire/envelope.js";
 import { isOneFrame, type FrameReader } from "../wire/frame-parser.js";
-import type { Metadata } from "../wire/metadata.js";
+import type { Metadata } from "../../codec/metadata.js";
 import type { Outbox } from "../wire/outbox.js";
 import { CallWindow } from "../wire/window.js";
 import type { ClientCall } from "./call.js";

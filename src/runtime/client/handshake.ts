@@ -7,7 +7,7 @@ import { readCapabilities, ROUTING, writeCapabilities } from "../wire/capabiliti
 import type { Capabilities } from "../wire/capabilities.js";
 import { failureFrom } from "../wire/envelope.js";
 import { readHandshakeResponse, writeHandshakeRequest } from "../wire/handshake.js";
-import { readMetadata, type Metadata } from "../wire/metadata.js";
+import { readMetadata, type Metadata } from "../../codec/metadata.js";
 import { ServerProtocol, type AdaptPlan } from "./server-protocol.js";
 
 /** How much of our protocol a handshake shows. With nothing, every server answers NONE. */

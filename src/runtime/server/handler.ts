@@ -4,7 +4,7 @@ import { codecFailure, type Failure } from "../base/errors.js";
 import { nextMicrotask, performance } from "../base/platform.js";
 import { NO_BYTES } from "../wire/bytes.js";
 import { isOneFrame } from "../wire/frame-parser.js";
-import { readMetadata } from "../wire/metadata.js";
+import { readMetadata } from "../../codec/metadata.js";
 import type { ServerCall } from "./calls/call.js";
 import { CallStreams } from "./calls/streams.js";
 import type { Responder } from "./responder.js";

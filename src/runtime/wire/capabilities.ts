@@ -1,5 +1,5 @@
 /** What two rpcgen peers tell each other in the handshake's metadata. Foreign peers say nothing. */
-import type { Metadata } from "./metadata.js";
+import type { Metadata } from "../../codec/metadata.js";
 
 /** A bit of `features`: control frames, windows, and a reply to every tell. Not over HTTP. */
 export const CONTROL = 1;

@@ -13,7 +13,7 @@ import {
   writeMetadata,
   writeMetadataBlock,
   type Metadata,
-} from "./metadata.js";
+} from "../../codec/metadata.js";
 
 /** The result's items may come as control frames, ahead of the reply. */
 export const STREAMS_RESULT = 1;

@@ -4,8 +4,8 @@ import { toError } from "../../runtime/base/errors.js";
 import { performance } from "../../runtime/base/platform.js";
 import type { ServerCall } from "../../runtime/server/calls/call.js";
 import type { Invoke } from "../../runtime/server/calls/routes.js";
-import { NO_METADATA, readMetadata, withoutReservedKeys } from "../../runtime/wire/metadata.js";
-import type { Metadata } from "../../runtime/wire/metadata.js";
+import { NO_METADATA, readMetadata, withoutReservedKeys } from "../../codec/metadata.js";
+import type { Metadata } from "../../codec/metadata.js";
 import type { Arrival } from "../../transports/origin.js";
 
 /** Most handlers never ask for a signal, which alone would cost more than the rest of a call. */

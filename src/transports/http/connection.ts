@@ -28,7 +28,7 @@ import {
   writeCallEnvelope,
 } from "../../runtime/wire/envelope.js";
 import { MAX_HANDSHAKE_BYTES } from "../../runtime/wire/handshake.js";
-import type { Metadata } from "../../runtime/wire/metadata.js";
+import type { Metadata } from "../../codec/metadata.js";
 import { gatherUpload } from "../gather-upload.js";
 import { headersFor, until, type HeadersSource } from "./call-headers.js";
 import { frameBody, maxBodyBytes, STREAM_CONTENT_TYPE, unframeBody } from "./framing.js";

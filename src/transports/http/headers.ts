@@ -1,4 +1,4 @@
-import type { Metadata } from "../../runtime/wire/metadata.js";
+import type { Metadata } from "../../codec/metadata.js";
 
 /** An object, a `Headers`, a `Map` or pairs. */
 export type HeadersOption = Metadata | Headers | Iterable<readonly [string, string]>;

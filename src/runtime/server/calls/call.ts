@@ -5,7 +5,7 @@ import type { Linked, List } from "../../base/list.js";
 import { copyContext, currentContext, type AsyncContext } from "../../base/platform.js";
 import type { ErrorSource } from "../../base/report.js";
 import { EARLY_REFUSAL_MS, type CallHeader } from "../../wire/envelope.js";
-import { NO_METADATA, withoutReservedKeys, type Metadata } from "../../wire/metadata.js";
+import { NO_METADATA, withoutReservedKeys, type Metadata } from "../../../codec/metadata.js";
 import type { Route } from "./routes.js";
 import { releaseSession, type Session } from "./session.js";
 

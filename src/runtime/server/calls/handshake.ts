@@ -7,7 +7,7 @@ import { notExecuted, type Failure } from "../../base/errors.js";
 import { CONTROL, ROUTING, writeCapabilities, type Capabilities } from "../../wire/capabilities.js";
 import { MAX_CREDENTIAL_BYTES, writeHandshakeResponse } from "../../wire/handshake.js";
 import type { Match, ReceivedRequest } from "../../wire/handshake.js";
-import { NO_METADATA } from "../../wire/metadata.js";
+import { NO_METADATA } from "../../../codec/metadata.js";
 import { WINDOW_BYTES, WINDOW_CALLS } from "../../wire/window.js";
 import type { Binding } from "./binding.js";
 import type { ServerConnection } from "./connection.js";

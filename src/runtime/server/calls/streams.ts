@@ -32,7 +32,9 @@ export class CallStreams implements ItemDecoding {
   openUpload(items: unknown[]): AsyncIterable<unknown> {
     const { serial } = this.#call;
     const { outbox, streams } = this.#connection;
-    const onStop = (): void => void (this.#call.isFinished || sendControl(outbox, CANCEL, serial));
+    const onStop = (): void => {
+      if (!this.#call.isFinished) sendControl(outbox, CANCEL, serial);
+    };
     const queue = new ItemQueue({ onStop, onEmpty: () => this.#askForItems() }, streams.readers);
     if (this.#has(STREAMS_PARAMETER)) {
       this.#isPrefetching = streams.beginPrefetch();

@@ -1,7 +1,7 @@
 /** Avro's `map<bytes>`, which starts every call and reply. Our values are always UTF-8 text. */
-import type { Output } from "../../codec/output.js";
-import type { Reader } from "../../codec/reader.js";
-import { setEntry } from "../../codec/values.js";
+import type { Output } from "./output.js";
+import type { Reader } from "./reader.js";
+import { setEntry } from "./values.js";
 
 export type Metadata = Readonly<Record<string, string>>;
 
