@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { withOptions } from "rpcgen";
+import { FencedRpcEndpoint, withOptions } from "rpcgen";
 import * as web from "rpcgen/web";
 import { describe, expect, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
@@ -97,4 +97,42 @@ test("stubs with different functions share no connection", async () => {
   const client = service();
   const as = (token) => client.connect(LabProtocol, address, { credentials: () => ({ token }) });
   expect([await as("ann").echo(""), await as("bob").echo("")]).toEqual(["ann", "bob"]);
+});
+
+describe("a headers function that needs its caller's context", () => {
+  const headers = () => ({ authorization: storage.getStore().name });
+  const asAnn = (work) => storage.run({ name: "ann" }, work);
+
+  test.each(HTTP)("serves a call over %s", async (_, listen, connect) => {
+    const stub = connect(await listen(tokenServer().server), { headers });
+    expect(await asAnn(() => stub.echo(""))).toBe("ann");
+  });
+
+  test("serves replicas behind a proxy that refuses their probes", async () => {
+    const { server } = tokenServer();
+    const guarded = (request, response) => {
+      if (request.headers.authorization) server.httpHandler(request, response);
+      else response.writeHead(401).end();
+    };
+    const urls = [(await listenHttp(guarded)).url, (await listenHttp(guarded)).url];
+    expect(await asAnn(() => viaNode(urls, { headers }).echo(""))).toBe("ann");
+  });
+
+  test("gives a ping its caller's headers", async () => {
+    const authenticate = vi.fn(({ headers }) => headers.authorization);
+    const server = service({ authenticate });
+    server.serve(LabProtocol, {});
+    const client = service();
+    const stub = client.connect(LabProtocol, await overHttp(server), { headers });
+    await asAnn(() => client.ping(stub));
+    expect(authenticate.mock.results.map(({ value }) => value)).toEqual(["ann", "ann"]);
+  });
+
+  test("serves a call to a fenced endpoint", async () => {
+    const server = service({ authenticate: ({ headers }) => headers.authorization });
+    const endpoint = new FencedRpcEndpoint(LabProtocol, { fencingToken: 1n });
+    await server.start(Object.assign(endpoint, { echo: (_text, { peer }) => peer.principal }));
+    const stub = viaNode(await overHttp(server), { headers, fencingToken: 1n });
+    expect(await asAnn(() => stub.echo(""))).toBe("ann");
+  });
 });

@@ -1,4 +1,4 @@
-import { failureOf } from "../../runtime/base/errors.js";
+import { failureOf, type Failure } from "../../runtime/base/errors.js";
 import { startIdleTimer, stopTimer, type Timer } from "../../runtime/base/platform.js";
 import { describeLoss, type ConnectionOwner } from "../../runtime/client/connection.js";
 import type { LinkSettings } from "../../runtime/client/link.js";
@@ -27,6 +27,8 @@ export class HttpMonitor implements Monitor {
   #timer: Timer | undefined = undefined;
   #ticks = 0;
   #isStopped = false;
+  /** Since the last probe began. */
+  #hasAnswered = false;
 
   constructor(client: HttpClient, owner: ConnectionOwner, setup: MonitorSetup) {
     this.#setup = setup;
@@ -46,6 +48,7 @@ export class HttpMonitor implements Monitor {
   }
 
   onAnswer(isMoreDue: boolean): void {
+    this.#hasAnswered = true;
     stopTimer(this.#timer);
     this.#timer = undefined;
     if (isMoreDue) this.onRequest();
@@ -76,11 +79,22 @@ export class HttpMonitor implements Monitor {
   async #probe(): Promise<void> {
     this.#probing?.abort();
     const { signal } = (this.#probing = new AbortController());
+    this.#hasAnswered = false;
     try {
       await this.connection.probe(signal);
     } catch (error) {
-      if (!signal.aborted) this.connection.eject(failureOf(error));
+      const failure = failureOf(error);
+      if (!signal.aborted && !this.#lacksCaller(failure)) this.connection.eject(failure);
     }
+  }
+
+  /**
+   * A `headers` function may have a token only for a caller, and a probe has none. Its refusal then
+   * shows that the server is alive.
+   */
+  #lacksCaller({ code }: Failure): boolean {
+    const isRefused = code === "UNAUTHENTICATED" || code === "PERMISSION_DENIED";
+    return isRefused && this.#hasAnswered && typeof this.#setup.headers === "function";
   }
 
   #scheduleTick(): void {

@@ -19,12 +19,15 @@ export function askingHeaders(source: HeadersSource): Destination["onStart"] {
   };
 }
 
-/** A probe belongs to no call, and asks anew. */
+/**
+ * A replica's probe belongs to no call, and asks anew. A function that needs a caller may throw
+ * then. The probe goes without headers, as the replica is not at fault.
+ */
 export async function headersFor(
   call: ClientCall | undefined,
   ask: () => Promise<Metadata>,
 ): Promise<Metadata> {
-  return (call && asked.get(call)) ?? runDetached(ask);
+  return (call && asked.get(call)) ?? runDetached(ask).catch(() => ({}));
 }
 
 /** The user's function may never answer, and must not hold an exchange that has been given up. */

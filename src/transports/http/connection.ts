@@ -178,7 +178,7 @@ export class HttpConnection implements Connection {
   async #call(call: ClientCall, signal: AbortSignal): Promise<void> {
     const isPing = call.method === PING_METHOD;
     if (isPing || (!this.#meetsNeeds && this.#setup.handshake.options.needs)) {
-      const { capabilities } = await this.probe(signal);
+      const { capabilities } = await this.probe(signal, call);
       // Python's server fails on a ping, so a foreign server's handshake must do.
       if (isPing && capabilities.features === 0) return call.succeed(undefined);
     }
@@ -197,9 +197,12 @@ export class HttpConnection implements Connection {
     reply.server.settle(call, reply.reader);
   }
 
-  /** Learns the server's capabilities from a handshake that it cannot accept, so that nothing runs. */
-  probe(signal: AbortSignal): Promise<HandshakeReply> {
-    return this.#exchange([PING_MESSAGE], signal, "nothing").catch((thrown: unknown) => {
+  /**
+   * Learns the server's capabilities from a handshake that it cannot accept, so that nothing runs.
+   * @param call The one that waits for the answer, and whose headers the probe has.
+   */
+  probe(signal: AbortSignal, call?: ClientCall): Promise<HandshakeReply> {
+    return this.#exchange([PING_MESSAGE], signal, "nothing", call).catch((thrown: unknown) => {
       throw toError({ ...failureOf(thrown), outcome: "not-executed" });
     });
   }
@@ -220,7 +223,7 @@ export class HttpConnection implements Connection {
     const body = frameBody(concat([writeBytes(defaultLimits, write, undefined), ...message]));
     const { reader, isDirect } = await this.#post(
       { body, signal, headers, maySend: true },
-      call,
+      shows === "nothing" ? undefined : call,
       read,
     );
     const reply = read(reader);
