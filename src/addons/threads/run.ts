@@ -40,6 +40,7 @@ export class Run {
   #upload: { queue: ItemQueue; feed: (bytes: Uint8Array) => void } | undefined = undefined;
   #responseHeaders: Headers | undefined = undefined;
   #hasRun = false;
+  #hasEnded = false;
   #download: Pump | undefined = undefined;
   #abortReason: Error | undefined = undefined;
 
@@ -93,6 +94,8 @@ export class Run {
     const { name: method, kind, index, invoke } = this.#method;
     const call = { protocol: protocol.name, method, kind, args, context };
     const run = (valid: unknown[]): unknown => {
+      // An interceptor gave up on `next()`, and the caller has been told that nothing ran.
+      if (this.#hasEnded && !this.#hasRun) throw toError(CALL_ENDED);
       this.#hasRun = true;
       return invoke(handlers as never, valid as never, context);
     };
@@ -220,6 +223,7 @@ export class Run {
 
   #end(ending: Ending): void {
     const { port, id } = this.#route;
+    this.#hasEnded = true;
     this.#upload?.queue.fail(toError(CALL_ENDED));
     this.#host.forget(id);
     this.#sendHeaders();

@@ -43,3 +43,9 @@ test("locals that cannot be copied fail the call, and the log says so", async ()
   expect(await fate(stub.echo("a"))).toBe("INTERNAL not-executed");
   expect(server.errors).toMatchObject([{ message: expect.stringContaining("context.locals") }]);
 });
+
+test("a handler does not run once its call has been refused as not executed", async () => {
+  const { stub } = await threadedLab({ module });
+  expect(await fate(stub.write(""))).toBe("ABORTED not-executed");
+  expect(await stub.read("")).toBe("0");
+});
