@@ -3,6 +3,7 @@ import { RpcEndpoint, RpcError, withOptions } from "rpcgen";
 import * as v from "valibot";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
+import { BankProtocol } from "../../generated/bank.js";
 import { OrdersProtocol } from "../../generated/orders/v2/orders.js";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { collect, eventually, fate } from "../support/observe.js";
@@ -142,6 +143,18 @@ test("the issues of an onward call are not passed off as the caller's", async ()
   const { stub } = await served(LabProtocol, { echo: () => inner.stub.echo("") }, {});
   const error = await failure(stub.echo("fine"));
   expect([error.code, error.issues]).toEqual(["INTERNAL", undefined]);
+});
+
+test("two schemas that break in one call leave no unhandled rejection", async () => {
+  const fault = new Error("broken");
+  const rejects = schemaOf(() => Promise.reject(new Error("also broken")));
+  const throws = schemaOf(() => {
+    throw fault;
+  });
+  const validate = { withdraw: [rejects, throws] };
+  const { stub, server } = await served(BankProtocol, { withdraw() {} }, { validate });
+  expect(await fate(stub.withdraw("a", 1n))).toBe("INTERNAL not-executed");
+  expect(server.errors).toEqual([fault]);
 });
 
 test("a handler can give issues of its own", async () => {

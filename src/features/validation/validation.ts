@@ -49,8 +49,12 @@ function validator(
   ): SchemaResult<unknown> | Promise<SchemaResult<unknown>> => {
     const schema = schemas[at];
     if (schema === undefined) return { value };
-    if (at !== streamAt) return schema["~standard"].validate(value);
-    return { value: checkedItems(value as AsyncIterable<unknown>, schema, names[at]!) };
+    if (at === streamAt)
+      return { value: checkedItems(value as AsyncIterable<unknown>, schema, names[at]!) };
+    const result = schema["~standard"].validate(value);
+    // Nothing awaits it if a later parameter's schema throws.
+    if ("then" in result) result.then(undefined, () => {});
+    return result;
   };
   const conclude = (results: SchemaResult<unknown>[]): unknown[] => {
     if (results.every((result) => !result.issues)) return results.map(({ value }) => value);
