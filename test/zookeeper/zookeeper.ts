@@ -12,6 +12,12 @@ import { vacantAddress } from "../support/relay.js";
 const CLASSPATH = process.env.ZOOKEEPER_CLASSPATH ?? "/usr/share/java/zookeeper.jar";
 const MAIN = "org.apache.zookeeper.server.quorum.QuorumPeerMain";
 const START_MS = 60_000;
+/** A child inherits the client's sockets, which harms this process: see docs/machines.md. */
+const WITHOUT_INHERITED = `for fd in /dev/fd/*; do
+  fd=\${fd##*/}
+  if ((fd > 2)); then exec {fd}>&-; fi
+done
+exec "$@"`;
 
 export async function startZooKeeper(overrides = {}) {
   const server = await createZooKeeper(overrides);
@@ -49,7 +55,17 @@ export async function createZooKeeper(overrides = {}, id?: number) {
 
   async function start() {
     const flags = ["-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
-    child = spawn("java", [...flags, "-cp", CLASSPATH, MAIN, config]);
+    child = spawn("bash", [
+      "-c",
+      WITHOUT_INHERITED,
+      "bash",
+      "java",
+      ...flags,
+      "-cp",
+      CLASSPATH,
+      MAIN,
+      config,
+    ]);
     let output = "";
     for (const stream of [child.stdout, child.stderr])
       stream.on("data", (text) => (output += text));
