@@ -65,7 +65,7 @@ describe("the request's headers", () => {
   ])("are there in lower case, behind %s", async (_name, listen, expected) => {
     const server = service();
     server.serve(LabProtocol, { echo });
-    const headers = { Cookie: "id=1" };
+    const headers = { Cookie: "id=1", Connection: "keep-alive" };
     const stub = service().connect(LabProtocol, await listen(server), { headers });
     expect(await stub.echo("")).toBe(expected);
   });
@@ -125,12 +125,14 @@ describe.each(HTTP_SERVERS)("response headers, from %s,", (_name, listen) => {
       responseHeaders.set("content-length", "1");
       responseHeaders.set("content-encoding", "gzip");
       responseHeaders.set("transfer-encoding", "gzip");
+      responseHeaders.set("proxy-connection", "close");
       responseHeaders.set("x-mine", "yes");
       return text;
     }
     const { stub, last } = await page({ echo });
     expect(await stub.echo("whole")).toBe("whole");
     expect([last().get("content-type"), last().get("x-mine")]).toEqual(["avro/binary", "yes"]);
+    expect(last().has("proxy-connection")).toBe(false);
   });
 
   test("come with a replayed reply too", async () => {

@@ -24,7 +24,7 @@ const FRAME_START = Uint8Array.of(0, 0, 0, 0, 0, 0, 0, 1);
 
 /** Those on which the transport, its proofs or its rule for origins rest. Handlers cannot set them. */
 const OWN_HEADERS =
-  /^(content-(type|length|encoding)|transfer-encoding|connection|keep-alive|upgrade|trailer|server|via|x-accel-.*|access-control-allow-.*|rpcgen-.*)$/;
+  /^(content-(type|length|encoding)|transfer-encoding|te|(proxy-)?connection|keep-alive|upgrade|trailer|server|via|x-accel-.*|access-control-allow-.*|rpcgen-.*)$/;
 
 /** The server's end of one HTTP exchange, as a pipe: one frame in, and out a reply or a stream. */
 export class ExchangePipe implements Pipe, ResponseHeaders {

@@ -11,6 +11,8 @@ import { codeOfStatus } from "../http/reply.js";
 import { unref } from "../tcp/sockets.js";
 import { WebSocketPipe, type AnyWebSocket } from "./websocket-pipe.js";
 
+const OWN_HEADERS = /^(connection|upgrade|sec-websocket-.*)$/i;
+
 type WsSocket = AnyWebSocket & {
   on(type: "unexpected-response", listener: (_: unknown, response: IncomingMessage) => void): void;
 };
@@ -29,7 +31,8 @@ export function dialWebSocket(
     finishRequest(request: ClientRequest) {
       request.on("socket", unref);
       Promise.resolve(typeof headers === "function" ? headers() : headers)
-        .then((all = {}) => request.setHeaders(new Map(Object.entries(all))).end())
+        .then((all = {}) => Object.entries(all).filter(([name]) => !OWN_HEADERS.test(name)))
+        .then((added) => request.setHeaders(new Map(added)).end())
         .catch((error: Error) => pipe.destroy(error));
     },
   });
