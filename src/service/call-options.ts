@@ -1,10 +1,10 @@
+import { isReservedKey, MAX_METADATA_ENTRIES, type Metadata } from "../codec/metadata.js";
 import type { Protocol } from "../codec/protocol.js";
 import { channelOf, type Channel, type RpcGateway } from "../codec/stub.js";
 import { isObject } from "../codec/values.js";
 import type { CallSettings } from "../runtime/client/call.js";
 import type { Link } from "../runtime/client/link.js";
 import { MAX_CREDENTIAL_BYTES } from "../runtime/wire/handshake.js";
-import { isReservedKey, MAX_METADATA_ENTRIES, type Metadata } from "../codec/metadata.js";
 import { checkNames } from "./options.js";
 
 /** A handler's `CallContext` is one, so `withOptions(stub, context)` passes a call's options on. */

@@ -1,7 +1,7 @@
 /** `credentials` and `headers` that are functions, and so may change. */
+import type { Metadata } from "../codec/metadata.js";
 import { notExecuted, textOf, toError } from "../runtime/base/errors.js";
 import { runDetached } from "../runtime/base/platform.js";
-import type { Metadata } from "../codec/metadata.js";
 import { checkHeaders, type HeadersOption } from "../transports/http/headers.js";
 import { checkMetadata } from "./call-options.js";
 

@@ -1,4 +1,5 @@
 import type { Limits } from "../codec/limits.js";
+import type { Metadata } from "../codec/metadata.js";
 import type { Protocol } from "../codec/protocol.js";
 import { onceTickets } from "../features/at-most-once/client.js";
 import { RETRY_CACHE } from "../features/at-most-once/ticket.js";
@@ -11,7 +12,6 @@ import type { LinkSettings } from "../runtime/client/link.js";
 import type { Pipe } from "../runtime/transport/pipe.js";
 import type { Timeouts } from "../runtime/transport/watchdog.js";
 import { CONTROL, ROUTING } from "../runtime/wire/capabilities.js";
-import type { Metadata } from "../codec/metadata.js";
 import type { Address } from "../transports/address.js";
 import { gatherUpload } from "../transports/gather-upload.js";
 import type { Ask } from "./changing-options.js";

@@ -1,7 +1,7 @@
 import type { ConnectionOptions } from "node:tls";
+import type { Metadata } from "../codec/metadata.js";
 import type { Lookup } from "../features/balancer/directory.js";
 import { checkToken } from "../features/fencing/fencing.js";
-import type { Metadata } from "../codec/metadata.js";
 import { isWebScheme, type Address } from "../transports/address.js";
 import type { HeadersSource } from "../transports/http/call-headers.js";
 import type { HeadersOption } from "../transports/http/headers.js";

@@ -1,10 +1,10 @@
+import type { Metadata } from "../codec/metadata.js";
 import type { Protocol } from "../codec/protocol.js";
 import { markForRepeats } from "../features/at-most-once/client.js";
 import type { Dial } from "../runtime/client/connection.js";
 import { Link, type Destination } from "../runtime/client/link.js";
 import type { Timeouts } from "../runtime/transport/watchdog.js";
 import { ROUTING } from "../runtime/wire/capabilities.js";
-import type { Metadata } from "../codec/metadata.js";
 import { isWebScheme, parseAddress } from "../transports/address.js";
 import { askingHeaders, type HeadersSource } from "../transports/http/call-headers.js";
 import { HttpConnection } from "../transports/http/connection.js";

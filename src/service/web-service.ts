@@ -1,8 +1,8 @@
+import type { Metadata } from "../codec/metadata.js";
 import type { Protocol } from "../codec/protocol.js";
 import type { RpcGateway } from "../codec/stub.js";
 import type { Verdict } from "../features/authentication/verdict.js";
 import { Link } from "../runtime/client/link.js";
-import type { Metadata } from "../codec/metadata.js";
 import { fetchHandlerOf } from "../transports/http/fetch-exchange.js";
 import { isPipeLike, wrapMessagePipe } from "../transports/pipes/open-pipe.js";
 import type { OpenPipe, PipeOptions } from "../transports/pipes/types.js";

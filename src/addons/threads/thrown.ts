@@ -1,9 +1,9 @@
 /** Undeclared errors across threads. Structured clone loses their class, and fails on some. */
 import { decodeIssues, encodeIssues } from "../../codec/issues.js";
 import { LimitError } from "../../codec/limits.js";
+import type { Metadata } from "../../codec/metadata.js";
 import { isDeliberate, RpcError, textOf, toError } from "../../runtime/base/errors.js";
 import type { Failure } from "../../runtime/base/errors.js";
-import type { Metadata } from "../../codec/metadata.js";
 
 export interface ThrownCopy {
   /** As far as the runtime tells them apart. */

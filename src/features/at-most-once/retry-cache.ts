@@ -1,3 +1,4 @@
+import { NO_METADATA } from "../../codec/metadata.js";
 import type { Reader } from "../../codec/reader.js";
 import { notExecuted, type Failure } from "../../runtime/base/errors.js";
 import { roomFor } from "../../runtime/server/calls/budgets.js";
@@ -5,7 +6,6 @@ import type { ServerCall } from "../../runtime/server/calls/call.js";
 import type { Guard, Session } from "../../runtime/server/calls/session.js";
 import type { Responder } from "../../runtime/server/responder.js";
 import type { Capabilities } from "../../runtime/wire/capabilities.js";
-import { NO_METADATA } from "../../codec/metadata.js";
 import type { Arrival, ResponseHeaders } from "../../transports/origin.js";
 import { randomId } from "../../transports/random-id.js";
 import { ANY_INCARNATION, FORGET, RETRY_CACHE, RETRY_HORIZON_MS, ticketFrom } from "./ticket.js";

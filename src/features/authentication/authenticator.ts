@@ -1,3 +1,4 @@
+import { withoutReservedKeys, type Metadata } from "../../codec/metadata.js";
 import { isObject } from "../../codec/values.js";
 import { isDeliberate, notExecuted, type Failure } from "../../runtime/base/errors.js";
 import type { Report } from "../../runtime/base/report.js";
@@ -5,7 +6,6 @@ import type { ServerSettings } from "../../runtime/server/calls/budgets.js";
 import type { Router } from "../../runtime/server/calls/handshake.js";
 import type { Gate } from "../../runtime/server/listener.js";
 import type { ReceivedRequest } from "../../runtime/wire/handshake.js";
-import { withoutReservedKeys, type Metadata } from "../../codec/metadata.js";
 import type { Arrival, Origin } from "../../transports/origin.js";
 import { HoldingReader } from "./holding-reader.js";
 import { Logins } from "./logins.js";

@@ -1,3 +1,4 @@
+import { NO_METADATA, type Metadata } from "../../codec/metadata.js";
 import type { Method } from "../../codec/method.js";
 import { writeBytes } from "../../codec/writer-pool.js";
 import type { Timed } from "../base/deadlines.js";
@@ -9,7 +10,6 @@ import type { Pump, Source } from "../streams/pump.js";
 import { Batch } from "../wire/batch.js";
 import { NO_BYTES } from "../wire/bytes.js";
 import type { CallEnvelope } from "../wire/envelope.js";
-import { NO_METADATA, type Metadata } from "../../codec/metadata.js";
 import { unwatchSignal } from "./abort-watch.js";
 import type { Connection } from "./connection.js";
 import type { Link } from "./link.js";

@@ -1,4 +1,5 @@
 import { defaultLimits } from "../../codec/limits.js";
+import type { Metadata } from "../../codec/metadata.js";
 import { Reader } from "../../codec/reader.js";
 import type { Writer } from "../../codec/writer.js";
 import { codecFailure, failureOf, notExecuted, RpcError, toError } from "../base/errors.js";
@@ -17,7 +18,6 @@ import {
   UsualEnvelopes,
 } from "../wire/envelope.js";
 import { isOneFrame, type FrameReader } from "../wire/frame-parser.js";
-import type { Metadata } from "../../codec/metadata.js";
 import type { Outbox } from "../wire/outbox.js";
 import { CallWindow } from "../wire/window.js";
 import type { ClientCall } from "./call.js";

@@ -1,3 +1,4 @@
+import { readMetadata, type Metadata } from "../../codec/metadata.js";
 import type { Output } from "../../codec/output.js";
 import { protocolText, toHex } from "../../codec/protocol-text.js";
 import type { Protocol } from "../../codec/protocol.js";
@@ -7,7 +8,6 @@ import { readCapabilities, ROUTING, writeCapabilities } from "../wire/capabiliti
 import type { Capabilities } from "../wire/capabilities.js";
 import { failureFrom } from "../wire/envelope.js";
 import { readHandshakeResponse, writeHandshakeRequest } from "../wire/handshake.js";
-import { readMetadata, type Metadata } from "../../codec/metadata.js";
 import { ServerProtocol, type AdaptPlan } from "./server-protocol.js";
 
 /** How much of our protocol a handshake shows. With nothing, every server answers NONE. */

@@ -1,10 +1,10 @@
 import type { Read } from "../../codec/codec.js";
+import { readMetadata } from "../../codec/metadata.js";
 import type { Method } from "../../codec/method.js";
 import type { Protocol } from "../../codec/protocol.js";
 import type { Reader } from "../../codec/reader.js";
 import { codecFailure, failureOf, RpcError } from "../base/errors.js";
 import { failureFrom, PING_METHOD } from "../wire/envelope.js";
-import { readMetadata } from "../../codec/metadata.js";
 import type { ClientCall } from "./call.js";
 
 export interface ReplyPlan {

@@ -1,10 +1,10 @@
 import type { Limits } from "../../codec/limits.js";
+import { readMetadata } from "../../codec/metadata.js";
 import { Reader } from "../../codec/reader.js";
 import { codecFailure, type Failure } from "../base/errors.js";
 import { nextMicrotask, performance } from "../base/platform.js";
 import { NO_BYTES } from "../wire/bytes.js";
 import { isOneFrame } from "../wire/frame-parser.js";
-import { readMetadata } from "../../codec/metadata.js";
 import type { ServerCall } from "./calls/call.js";
 import { CallStreams } from "./calls/streams.js";
 import type { Responder } from "./responder.js";

@@ -1,11 +1,6 @@
 /** What stands before the parameters of a call, and before the result in a reply. */
 import { decodeIssues, encodeIssues } from "../../codec/issues.js";
 import { defaultLimits } from "../../codec/limits.js";
-import { emptyMethod, type Method } from "../../codec/method.js";
-import type { Output } from "../../codec/output.js";
-import type { Reader } from "../../codec/reader.js";
-import { CODES, OUTCOMES, type Failure } from "../base/errors.js";
-import { MAX_TIMER_MS } from "../base/platform.js";
 import {
   HEADER_KEY,
   NO_METADATA,
@@ -14,6 +9,11 @@ import {
   writeMetadataBlock,
   type Metadata,
 } from "../../codec/metadata.js";
+import { emptyMethod, type Method } from "../../codec/method.js";
+import type { Output } from "../../codec/output.js";
+import type { Reader } from "../../codec/reader.js";
+import { CODES, OUTCOMES, type Failure } from "../base/errors.js";
+import { MAX_TIMER_MS } from "../base/platform.js";
 
 /** The result's items may come as control frames, ahead of the reply. */
 export const STREAMS_RESULT = 1;

@@ -1,8 +1,8 @@
+import { NO_METADATA, readMetadata, skipMetadata, writeMetadata } from "../../codec/metadata.js";
+import type { Metadata } from "../../codec/metadata.js";
 import type { Output } from "../../codec/output.js";
 import type { ProtocolText } from "../../codec/protocol-text.js";
 import type { Reader } from "../../codec/reader.js";
-import { NO_METADATA, readMetadata, skipMetadata, writeMetadata } from "../../codec/metadata.js";
-import type { Metadata } from "../../codec/metadata.js";
 
 const MATCHES = ["BOTH", "CLIENT", "NONE"] as const;
 export type Match = (typeof MATCHES)[number];

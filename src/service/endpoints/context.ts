@@ -1,11 +1,11 @@
+import { NO_METADATA, readMetadata, withoutReservedKeys } from "../../codec/metadata.js";
+import type { Metadata } from "../../codec/metadata.js";
 import type { CallContext, Locals, Peer } from "../../codec/method.js";
 import { Reader } from "../../codec/reader.js";
 import { toError } from "../../runtime/base/errors.js";
 import { performance } from "../../runtime/base/platform.js";
 import type { ServerCall } from "../../runtime/server/calls/call.js";
 import type { Invoke } from "../../runtime/server/calls/routes.js";
-import { NO_METADATA, readMetadata, withoutReservedKeys } from "../../codec/metadata.js";
-import type { Metadata } from "../../codec/metadata.js";
 import type { Arrival } from "../../transports/origin.js";
 
 /** Most handlers never ask for a signal, which alone would cost more than the rest of a call. */
@@ -59,7 +59,9 @@ export class Context implements CallContext {
 /** Calls the user's handler, or code that stands around it or in its place. */
 export type Handle = (call: ServerCall, args: unknown[], context: CallContext) => unknown;
 
-export function withContext(handle: Handle): Invoke {
+/** @param isKept For `contextOf`. V8 need not allocate a context that nothing keeps. */
+export function withContext(handle: Handle, isKept = false): Invoke {
+  if (!isKept) return (call, args) => handle(call, args, new Context(call, call.metadata));
   return (call, args) => {
     const context = new Context(call, call.metadata);
     call.context = context;

@@ -66,17 +66,18 @@ export class Deployment {
     const interceptors = [...settings.interceptors, ...config.hooks.interceptors];
     const checked = validated(handlers.handle, config.hooks.validators);
     const handle = this.#inTurn(wrap(intercepted(checked, interceptors)));
+    const onCallEnd = endReporter(interceptors, settings.report);
     this.binding = new ServedBinding(
       {
         id,
         protocol,
         hasHandler: handlers.has,
-        invoke: withContext(handle),
+        invoke: withContext(handle, onCallEnd !== undefined),
         executor,
         lane: this.#mailbox?.lane,
         fencingToken: config.fencingToken,
         veto,
-        onCallEnd: endReporter(interceptors, settings.report),
+        onCallEnd,
       },
       server.counters,
     );

@@ -1,8 +1,8 @@
+import type { Metadata } from "../../codec/metadata.js";
 import { notExecuted, toError } from "../../runtime/base/errors.js";
 import { runDetached } from "../../runtime/base/platform.js";
 import type { ClientCall } from "../../runtime/client/call.js";
 import type { Destination } from "../../runtime/client/link.js";
-import type { Metadata } from "../../codec/metadata.js";
 
 /** Headers that are asked for as a call is made, and that hold for all its attempts. */
 const asked = new WeakMap<ClientCall, Promise<Metadata>>();

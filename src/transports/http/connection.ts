@@ -1,4 +1,5 @@
 import { defaultLimits, tooLarge } from "../../codec/limits.js";
+import type { Metadata } from "../../codec/metadata.js";
 import { Reader } from "../../codec/reader.js";
 import { writeBytes } from "../../codec/writer-pool.js";
 import type { Writer } from "../../codec/writer.js";
@@ -28,7 +29,6 @@ import {
   writeCallEnvelope,
 } from "../../runtime/wire/envelope.js";
 import { MAX_HANDSHAKE_BYTES } from "../../runtime/wire/handshake.js";
-import type { Metadata } from "../../codec/metadata.js";
 import { gatherUpload } from "../gather-upload.js";
 import { headersFor, until, type HeadersSource } from "./call-headers.js";
 import { frameBody, maxBodyBytes, STREAM_CONTENT_TYPE, unframeBody } from "./framing.js";

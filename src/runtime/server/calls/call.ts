@@ -1,3 +1,4 @@
+import { NO_METADATA, withoutReservedKeys, type Metadata } from "../../../codec/metadata.js";
 import type { Reader } from "../../../codec/reader.js";
 import type { Timed } from "../../base/deadlines.js";
 import { CALL_ENDED, notExecuted, toError, type Code, type Failure } from "../../base/errors.js";
@@ -5,7 +6,6 @@ import type { Linked, List } from "../../base/list.js";
 import { copyContext, currentContext, type AsyncContext } from "../../base/platform.js";
 import type { ErrorSource } from "../../base/report.js";
 import { EARLY_REFUSAL_MS, type CallHeader } from "../../wire/envelope.js";
-import { NO_METADATA, withoutReservedKeys, type Metadata } from "../../../codec/metadata.js";
 import type { Route } from "./routes.js";
 import { releaseSession, type Session } from "./session.js";
 

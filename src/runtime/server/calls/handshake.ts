@@ -1,4 +1,5 @@
 import { defaultLimits, type Limits } from "../../../codec/limits.js";
+import { NO_METADATA } from "../../../codec/metadata.js";
 import { protocolText, toHex } from "../../../codec/protocol-text.js";
 import type { Protocol } from "../../../codec/protocol.js";
 import type { Reader } from "../../../codec/reader.js";
@@ -7,7 +8,6 @@ import { notExecuted, type Failure } from "../../base/errors.js";
 import { CONTROL, ROUTING, writeCapabilities, type Capabilities } from "../../wire/capabilities.js";
 import { MAX_CREDENTIAL_BYTES, writeHandshakeResponse } from "../../wire/handshake.js";
 import type { Match, ReceivedRequest } from "../../wire/handshake.js";
-import { NO_METADATA } from "../../../codec/metadata.js";
 import { WINDOW_BYTES, WINDOW_CALLS } from "../../wire/window.js";
 import type { Binding } from "./binding.js";
 import type { ServerConnection } from "./connection.js";
