@@ -7,7 +7,7 @@ import { FRAME_HEADER_BYTES } from "./frame-parser.js";
 
 // One write for many frames saves system calls. A cap on it lets the peer work on one batch while
 // we encode the next, which nearly doubles the rate of small calls.
-const BATCH_FRAMES = 32;
+const BATCH_FRAMES = 48;
 const BATCH_BYTES = 32 * 1024;
 /** A batch above this size borrows pooled memory, which comes back only if the batch is released. */
 export const LARGE_BATCH_BYTES = 256 * 1024;

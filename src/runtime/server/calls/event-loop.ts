@@ -6,7 +6,7 @@ import type { Executor, Lane, Scheduler } from "./lane.js";
 /** After this long, sockets and timers get their turn. */
 const TURN_MS = 2;
 /** After this many calls, async handlers may answer, so that the peer works while we go on. */
-const BURST_CALLS = 32;
+const BURST_CALLS = 48;
 
 /** Lanes take turns, a call each. */
 export class RoundRobin implements Scheduler {
