@@ -28,4 +28,5 @@ export async function serveLoad(options) {
 }
 
 /** Each stub is a caller of its own, with its own connection. */
-export const dialLoad = (port) => new RpcService().connect(LoadProtocol, `avro://${HOST}:${port}`);
+export const dialLoad = (port, rpc = new RpcService(), options = {}) =>
+  rpc.connect(LoadProtocol, `avro://${HOST}:${port}`, options);

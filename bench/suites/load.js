@@ -12,9 +12,10 @@ const besideFlood = (options) => async () => {
   const { client: flooder, port } = await startLoadPair(options);
   const light = startWorker("workers/load.js");
   await light.call("connect", port);
+  await flooder.call("spread", port, FLOOD_CALLS);
   return async (ms) => {
     // The flood starts first and ends last. Its last calls add FLOOD_CALLS ms to its time.
-    const flood = flooder.call("work", FLOOD_CALLS, ms + FLOOD_CALLS);
+    const flood = flooder.call("workSpread", ms + FLOOD_CALLS);
     await sleep(50);
     const { p50, p99 } = await light.call("work", 1, ms);
     return { p50: p50 / 1000, p99: p99 / 1000, flood: (await flood).rate };
@@ -24,7 +25,7 @@ const besideFlood = (options) => async () => {
 async function fairness(run) {
   const entrants = { plain: besideFlood({}), fair: besideFlood({ fairQueue: true }) };
   const results = await interleave(entrants, { ...run, measureMs: 3 * run.measureMs });
-  const name = `A light caller's p99 beside ${FLOOD_CALLS} calls in flight, plain over fair queue`;
+  const name = `A light caller's p99 beside one with ${FLOOD_CALLS} connections, plain over fair queue`;
   const format = ({ p50, p99 }) => `${number(p50.median)} / ${number(p99.median)}`;
   return {
     targets: [{ name, value: ratio(results, "plain", "fair", "p99"), atLeast: 10 }],

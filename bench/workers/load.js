@@ -1,6 +1,7 @@
 /** The server and the callers of the suites `load` and `memory`. Each run ends by a count or a time. */
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
+import { RpcService } from "rpcgen";
 import { closedLoop } from "../lib/closed-loop.js";
 import { dialLoad } from "../lib/load-service.js";
 import { loadWorkload } from "../workloads.js";
@@ -18,6 +19,19 @@ export async function connect(port) {
 }
 
 export const work = (inflight, ms) => closedLoop(() => stub.work(WORK_MS), { inflight, ms });
+
+/** Connections of one caller. Stubs with other credentials share none. */
+export async function spread(port, count) {
+  const rpc = new RpcService();
+  for (let at = 0; at < count; at++)
+    held.push(dialLoad(port, rpc, { credentials: { at: `${at}` } }));
+  await callHeld();
+}
+
+export function workSpread(ms) {
+  let turn = 0;
+  return closedLoop(() => held[turn++ % held.length].work(WORK_MS), { inflight: held.length, ms });
+}
 
 /** Offers calls at a fixed rate, whatever becomes of them. Gives the totals at the end of each part. */
 export async function offer({ perSecond, ms, parts }) {
