@@ -11,6 +11,11 @@ const compiler = ["avro", "breaking", "cli", "emit", "resolution", "typescript"]
 const globalSetup = { released: "test/released/setup.js" };
 
 const testsIn = (folder) => `test/${folder}/**/*.test.{js,ts}`;
+// These need only Node, but start so many processes and threads that `npm test` would be slow.
+const processes = [
+  ...["addons", "docs", "examples"].map(testsIn),
+  "test/cli/{init,remote}.test.ts",
+];
 const project = (name, options) => ({ extends: true, test: { name, ...options } });
 
 export default defineConfig({
@@ -33,9 +38,10 @@ export default defineConfig({
     projects: [
       project("unit", {
         include: ["test/**/*.test.{js,ts}"],
-        exclude: [...separate, ...compiler].map(testsIn),
+        exclude: [...[...separate, ...compiler].map(testsIn), ...processes],
       }),
-      project("compiler", { include: compiler.map(testsIn), isolate: false }),
+      project("compiler", { include: compiler.map(testsIn), exclude: processes, isolate: false }),
+      project("processes", { include: processes }),
       ...separate.map((name) =>
         project(name, { include: [testsIn(name)], globalSetup: globalSetup[name] }),
       ),
