@@ -183,8 +183,10 @@ describe("closingSignal", () => {
     const warn = vi.fn();
     process.on("warning", warn);
     async function* chat() {
+      // Before the `yield`: a stream may get its next turn only after the signal has fired.
+      const closing = once(server.closingSignal, "abort");
       yield "first";
-      await once(server.closingSignal, "abort");
+      await closing;
     }
     const { server, stub } = await lab({ chat });
     const streams = Array.from({ length: 20 }, () => stub.chat([])[Symbol.asyncIterator]());
