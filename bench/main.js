@@ -13,7 +13,9 @@ import { watchStolenTime } from "./lib/stolen-time.js";
  * `{ title, targets, tables }`: see `targetTable` and `table` in lib/markdown.js.
  */
 const SUITES = [
+  "application",
   "calls",
+  "web",
   "baseline",
   "codec",
   "mix",

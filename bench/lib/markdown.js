@@ -20,14 +20,24 @@ export function grid(title, cases, format) {
   return table([title, ...names], rows);
 }
 
-/** Each target is `{ name, value, unit }` with `atLeast` or `atMost`, or neither if it only informs. */
+/**
+ * Each target is `{ name, value, unit }` with `atLeast` or `atMost`, or neither if it only informs.
+ * An `aim` is what we would like beyond `atLeast`.
+ */
 export function targetTable(targets) {
-  const rows = targets.map(({ name, value, unit = "×", atLeast, atMost }) => {
+  const rows = targets.map(({ name, value, unit = "×", atLeast, atMost, aim }) => {
     const bound = atLeast ?? atMost;
-    if (bound === undefined) return [name, number(value) + unit, "", ""];
+    if (bound === undefined) return [name, number(value) + unit, "", "", ""];
     const isMet = atLeast === undefined ? value <= atMost : value >= atLeast;
     const target = `${atLeast === undefined ? "≤" : "≥"} ${number(bound)}${unit}`;
-    return [name, number(value) + unit, target, isMet ? "yes" : "**no**"];
+    const beyond = aim === undefined ? "" : number(aim) + unit;
+    return [name, number(value) + unit, target, isMet ? "yes" : "**no**", beyond];
   });
-  return table(["Figure", "Measured", "Target", "Met"], rows);
+  return table(["Figure", "Measured", "Target", "Met", "Aim"], rows);
+}
+
+/** The same without the targets, for the manual. */
+export function figureTable(targets) {
+  const rows = targets.map(({ name, value, unit = "×" }) => [name, number(value) + unit]);
+  return table(["Figure", "Measured"], rows);
 }

@@ -21,20 +21,23 @@ function loadService({ type }) {
   return (Echo ??= grpc.loadPackageDefinition(loader.fromJSON(root.toJSON(), options)).bench.Echo);
 }
 
-export function listenGrpc(workload, { tls }, handlers) {
+export function listenGrpc(workload, { tls, interceptors }, handlers) {
   const { key, cert } = tls ? serverTls() : {};
   const credentials = tls
     ? grpc.ServerCredentials.createSsl(null, [{ private_key: key, cert_chain: cert }])
     : grpc.ServerCredentials.createInsecure();
-  const server = new grpc.Server(settings);
+  const server = new grpc.Server({ ...settings, ...(interceptors && { interceptors }) });
   server.addService(loadService(workload).service, handlers);
   return promisify(server.bindAsync).call(server, `${HOST}:0`, credentials);
 }
 
-export function dialGrpc(workload, { tls, port }) {
+export function dialGrpc(workload, { tls, port, interceptors = [] }) {
   const { createSsl, createInsecure } = grpc.credentials;
   const credentials = tls ? createSsl(clientTls().ca) : createInsecure();
-  return new (loadService(workload))(`ipv4:${HOST}:${port}`, credentials, settings);
+  return new (loadService(workload))(`ipv4:${HOST}:${port}`, credentials, {
+    ...settings,
+    interceptors,
+  });
 }
 
 export const serve = (workload, job) =>

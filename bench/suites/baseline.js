@@ -13,13 +13,16 @@ const CASES = [
   ["large", 128, 150],
 ];
 
+/** As in the suite `calls`. On a busy machine, V8 is still compiling after the first second. */
+const WARMUP_TIMES = 3;
+
 /**
  * Two processes of the same code differ by what V8 made of it, and no number of rounds evens that
  * out. So each trial has fresh ones, and the sides take turns to start first.
  */
 async function runTrials(projects, [workload, inflight, roundMs], run) {
   const rounds = 2 * Math.ceil((0.75 * run.measureMs) / roundMs);
-  const timing = { rounds, warmupMs: run.warmupMs, measureMs: roundMs };
+  const timing = { rounds, warmupMs: WARMUP_TIMES * run.warmupMs, measureMs: roundMs };
   const trials = [];
   while (trials.length < 2 * run.rounds) {
     const sides = trials.length % 2 === 0 ? ["today", "base"] : ["base", "today"];

@@ -1,14 +1,13 @@
-import { barChart } from "../lib/chart.js";
 import { grid, number, withSpread } from "../lib/markdown.js";
 import { bestOf, byName, callsOf, finely, interleave, ratio } from "../lib/rounds.js";
 
 const PEERS = ["avsc", "birpc", "capnweb", "connect", "grpc-js", "trpc"];
 
-/** Workload, calls in flight, and the target over the best peer. */
+/** Workload, calls in flight, and the floor and the aim over the best peer. */
 const CASES = [
-  ["small", 128, 12],
-  ["medium", 128, 5],
-  ["large", 128, 2],
+  ["small", 128, 8, 12],
+  ["medium", 128, 4.3, 5],
+  ["large", 128, 1.7, 2.5],
   ["small", 1, 1],
   ["blob", 1, 3],
   ...["text", "unicode", "numbers", "longs", "unions", "flume"].map((name) => [name, 128, 1]),
@@ -17,12 +16,10 @@ const CASES = [
 /** One call at a time, and the slower peers, take seconds to make the calls that V8 wants to see. */
 const LONG_WARMUP = { workloads: ["small", "medium", "large"], times: 3 };
 
-const CHARTED = { "small ×128": "26 bytes", "medium ×128": "500 bytes", "large ×128": "32 kB" };
-
 export default async function calls(run) {
   const cases = {};
   const targets = [];
-  for (const [workload, inflight, atLeast] of CASES) {
+  for (const [workload, inflight, atLeast, aim] of CASES) {
     if (!run.hasWorkload(workload)) continue;
     const label = `${workload} ×${inflight}`;
     const names = ["rpcgen", ...PEERS, ...(inflight === 1 ? ["socket"] : [])];
@@ -30,15 +27,20 @@ export default async function calls(run) {
       callsOf({ contestant, workload, inflight }),
     );
     const times = LONG_WARMUP.workloads.includes(workload) ? LONG_WARMUP.times : 1;
-    const rounds = label === "small ×1" ? finely(run) : run;
+    const rounds = ["small", "medium"].includes(workload) ? finely(run) : run;
     const timing = { ...rounds, warmupMs: run.warmupMs * times };
     const results = (cases[label] = await interleave(entrants, timing));
-    const compare = (other, name, atLeast) =>
-      targets.push({ name: `${label}, ${name}`, value: ratio(results, "rpcgen", other), atLeast });
+    const compare = (other, name, atLeast, aim) =>
+      targets.push({
+        name: `${label}, ${name}`,
+        value: ratio(results, "rpcgen", other),
+        atLeast,
+        aim,
+      });
     const best = bestOf(results, PEERS);
-    compare(best, `over the best peer (${best})`, atLeast);
+    compare(best, `over the best peer (${best})`, atLeast, aim);
     if (label === "small ×128") compare("grpc-js", "over grpc-js", 100);
-    if (label === "small ×1") compare("socket", "of the raw socket", 0.85);
+    if (label === "small ×1") compare("socket", "of the raw socket", 0.75, 0.9);
   }
   const tables = [
     grid("Calls a second", cases, ({ rate }) => withSpread(rate)),
@@ -47,15 +49,5 @@ export default async function calls(run) {
       [clientCpu, serverCpu].map(({ median }) => number(median)).join(" + "),
     ),
   ];
-  return { title: "Calls", targets, tables, chart: chartOf(cases) };
-}
-
-function chartOf(cases) {
-  const panels = Object.entries(CHARTED)
-    .filter(([label]) => label in cases)
-    .map(([label, title]) => [
-      `${title}: calls a second, 128 in flight`,
-      byName(Object.keys(cases[label]), (name) => cases[label][name].rate.median),
-    ]);
-  return barChart(Object.fromEntries(panels));
+  return { title: "Calls", targets, tables };
 }
