@@ -54,8 +54,15 @@ export function oneByteStringSize(length: number): number {
 
 /** @param byteCount Its length in UTF-8. */
 export function stringSize(text: string, byteCount: number): number {
-  const isOneByte = text.length === byteCount || !/[^\0-\xff]/.test(text);
-  return oneByteStringSize(isOneByte ? text.length : 2 * text.length);
+  const { length } = text;
+  return oneByteStringSize(length === byteCount || isLatin1(text) ? length : 2 * length);
+}
+
+function isLatin1(text: string): boolean {
+  // To start a regular expression takes as long as a loop over this many characters.
+  if (text.length > 32) return !/[^\0-\xff]/.test(text);
+  for (let at = 0; at < text.length; at++) if (text.charCodeAt(at) > 0xff) return false;
+  return true;
 }
 
 /** From 13 characters on, a string that was joined from parts keeps them. */

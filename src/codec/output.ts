@@ -91,7 +91,7 @@ export class Output {
   putString(text: string): void {
     const { length } = text;
     if (length > MAX_SHORT_TEXT) return this.#putAnyString(text);
-    const start = this.reserve(1 + 2 * length) + 1;
+    const start = this.reserve(4 + 2 * length) + 1;
     const { buffer, view } = this;
     // Written as ASCII four characters at a time, and written again if it was not.
     let bits = 0;
@@ -104,7 +104,13 @@ export class Output {
       bits |= a | b | c | d;
       view.setInt32(start + index, a | (b << 8) | (c << 16) | (d << 24), true);
     }
-    for (; index < length; index++) bits |= buffer[start + index] = text.charCodeAt(index);
+    if (index < length) {
+      const a = text.charCodeAt(index);
+      const b = index + 1 < length ? text.charCodeAt(index + 1) : 0;
+      const c = index + 2 < length ? text.charCodeAt(index + 2) : 0;
+      bits |= a | b | c;
+      view.setInt32(start + index, a | (b << 8) | (c << 16), true);
+    }
     let end = start + length;
     if (bits >= 0x80) {
       if (bits >= 0x800) return this.#putAnyString(text);

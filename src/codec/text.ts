@@ -9,8 +9,9 @@ let wideDecoder: typeof decoder | undefined;
 const { fromCharCode: text } = String;
 const REPLACEMENT = "\ufffd";
 
-const MAX_SHORT = 16;
-const MAX_MEDIUM = 32;
+export const MAX_SHORT = 24;
+/** Enough for a UUID. */
+const MAX_MEDIUM = 40;
 const MIN_WIDE = 128;
 
 /** An array for each length, to pass as arguments. */
@@ -115,7 +116,7 @@ function decodeMedium(bytes: Uint8Array, start: number, length: number): string 
 
 /** ASCII only. One call with the exact argument count makes a flat string in one allocation. */
 // prettier-ignore
-function decodeShort(bytes: Uint8Array, at: number, length: number): string | undefined {
+export function decodeShort(bytes: Uint8Array, at: number, length: number): string | undefined {
   if (length === 0) return "";
   const a = bytes[at]!;      if (a > 127) return; if (length === 1) return text(a);
   const b = bytes[at + 1]!;  if (b > 127) return; if (length === 2) return text(a, b);
@@ -132,5 +133,13 @@ function decodeShort(bytes: Uint8Array, at: number, length: number): string | un
   const m = bytes[at + 12]!; if (m > 127) return; if (length === 13) return text(a, b, c, d, e, f, g, h, i, j, k, l, m);
   const n = bytes[at + 13]!; if (n > 127) return; if (length === 14) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n);
   const o = bytes[at + 14]!; if (o > 127) return; if (length === 15) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o);
-  const p = bytes[at + 15]!; if (p > 127) return; return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p);
+  const p = bytes[at + 15]!; if (p > 127) return; if (length === 16) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p);
+  const q = bytes[at + 16]!; if (q > 127) return; if (length === 17) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q);
+  const r = bytes[at + 17]!; if (r > 127) return; if (length === 18) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r);
+  const s = bytes[at + 18]!; if (s > 127) return; if (length === 19) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s);
+  const t = bytes[at + 19]!; if (t > 127) return; if (length === 20) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t);
+  const u = bytes[at + 20]!; if (u > 127) return; if (length === 21) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u);
+  const v = bytes[at + 21]!; if (v > 127) return; if (length === 22) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v);
+  const w = bytes[at + 22]!; if (w > 127) return; if (length === 23) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w);
+  const x = bytes[at + 23]!; if (x > 127) return; return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x);
 }
