@@ -1,6 +1,7 @@
 /** Avro's `map<bytes>`, which starts every call and reply. Our values are always UTF-8 text. */
 import type { Output } from "./output.js";
 import type { Reader } from "./reader.js";
+import { decodeText } from "./text.js";
 import { setEntry } from "./values.js";
 
 export type Metadata = Readonly<Record<string, string>>;
@@ -19,17 +20,19 @@ export function isReservedKey(key: string): boolean {
   return key === HEADER_KEY || key.startsWith("rpcgen.");
 }
 
+/** Gives the object itself if it has none. */
 export function withoutReservedKeys(metadata: Metadata): Metadata {
+  if (!Object.keys(metadata).some(isReservedKey)) return metadata;
   return Object.fromEntries(Object.entries(metadata).filter(([key]) => !isReservedKey(key)));
 }
 
 /** One block of a map, without the zero that ends the map. */
 export function writeMetadataBlock(output: Output, metadata: Metadata): void {
-  const entries = Object.entries(metadata);
-  if (entries.length > 0) output.putInt(entries.length);
-  for (const [key, value] of entries) {
+  const keys = Object.keys(metadata);
+  if (keys.length > 0) output.putInt(keys.length);
+  for (const key of keys) {
     output.putString(key);
-    output.putString(value);
+    output.putString(metadata[key]!);
   }
 }
 
@@ -50,11 +53,16 @@ function readEntries(reader: Reader): Metadata {
   const metadata: Record<string, string> = {};
   for (let left = reader.firstItem(), count = 1; left > 0; left = reader.nextItem(left), count++) {
     checkEntryCount(reader, count);
-    const key = reader.string();
-    if (key === HEADER_KEY) reader.advance(reader.length());
-    else setEntry(metadata, key, decoder.decode(reader.bytes()));
+    const key = reader.mapKey();
+    const length = reader.length();
+    const start = reader.advance(length);
+    if (key !== HEADER_KEY) setEntry(metadata, key, textAt(reader.input, start, length));
   }
   return metadata;
+}
+
+function textAt(bytes: Uint8Array, start: number, length: number): string {
+  return decodeText(bytes, start, length) ?? decoder.decode(bytes.subarray(start, start + length));
 }
 
 /**

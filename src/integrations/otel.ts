@@ -3,7 +3,7 @@ import { context, metrics, propagation, ROOT_CONTEXT, trace } from "@opentelemet
 import { SpanKind, SpanStatusCode } from "@opentelemetry/api";
 import type { Attributes, Context, Histogram, MeterProvider, Span } from "@opentelemetry/api";
 import type { CallContext } from "../codec/method.js";
-import { parseAddress } from "../transports/address.js";
+import { parseAddress, type Address } from "../transports/address.js";
 import type {
   EndedCall,
   IncomingCall,
@@ -44,16 +44,29 @@ export function openTelemetry(): Interceptor {
 }
 
 function observeOutgoing(call: OutgoingCall, next: Next): Promise<unknown> {
-  // A stub has no address until its resolver gives one.
-  const address = URL.canParse(call.address) ? parseAddress(call.address) : undefined;
-  const server = address?.port
-    ? { "server.address": address.host, "server.port": address.port }
-    : {};
-  const observation = new Observation("client", context.active(), { ...describe(call), ...server });
+  const attributes = describe(call);
+  const server = serverAt(call.address);
+  if (server?.port) {
+    attributes["server.address"] = server.host;
+    attributes["server.port"] = server.port;
+  }
+  const observation = new Observation("client", context.active(), attributes);
   // `withOptions(stub, context)` has copied what the previous hop sent.
   for (const field of propagation.fields()) delete call.metadata[field];
   propagation.inject(observation.context, call.metadata);
   return observation.follow(call.kind, next);
+}
+
+const MAX_KNOWN_SERVERS = 1000;
+const knownServers = new Map<string, Address | undefined>();
+
+/** `undefined` for a stub whose resolver has not yet given an address. */
+function serverAt(address: string): Address | undefined {
+  if (!knownServers.has(address)) {
+    if (knownServers.size >= MAX_KNOWN_SERVERS) knownServers.clear();
+    knownServers.set(address, URL.canParse(address) ? parseAddress(address) : undefined);
+  }
+  return knownServers.get(address);
 }
 
 const incoming = new WeakMap<CallContext, Observation>();
@@ -84,9 +97,9 @@ function endIncoming(call: EndedCall): void {
 function beginIncoming(call: IncomingCall | EndedCall, start: number): Observation {
   const { metadata, peer } = call.context;
   const parent = propagation.extract(ROOT_CONTEXT, metadata);
+  const attributes = describe(call);
   // A caller can make names up, and each would be a series of its own.
-  const isUnknown = "code" in call && call.code === "UNIMPLEMENTED";
-  const attributes = { ...describe(call), ...(isUnknown && { "rpc.method": "_OTHER" }) };
+  if ("code" in call && call.code === "UNIMPLEMENTED") attributes["rpc.method"] = "_OTHER";
   const observation = new Observation("server", parent, attributes, start);
   if (peer.port) {
     const attributes = { "network.peer.address": peer.address, "network.peer.port": peer.port };
@@ -132,14 +145,14 @@ class Observation {
   end({ code, errorType, message = "" }: Ending): void {
     if (this.#hasEnded) return;
     this.#hasEnded = true;
-    const outcome = {
-      ...(code && { "rpc.status_code": code }),
-      ...(errorType && { "error.type": errorType }),
-    };
+    const outcome: Attributes = {};
+    if (code) outcome["rpc.status_code"] = code;
+    if (errorType) outcome["error.type"] = errorType;
     if (errorType) this.span.setStatus({ code: SpanStatusCode.ERROR, message });
     this.span.setAttributes(outcome).end();
     const seconds = (performance.now() - this.#start) / 1000;
-    durations()[this.#side].record(seconds, { ...this.#attributes, ...outcome }, this.context);
+    const attributes = Object.assign({}, this.#attributes, outcome); // several times faster than a spread
+    durations()[this.#side].record(seconds, attributes, this.context);
   }
 
   async #within<T>(step: () => T): Promise<Awaited<T>> {

@@ -1,4 +1,5 @@
-import { isReservedKey, MAX_METADATA_ENTRIES, type Metadata } from "../codec/metadata.js";
+import { isReservedKey, MAX_METADATA_ENTRIES, NO_METADATA } from "../codec/metadata.js";
+import type { Metadata } from "../codec/metadata.js";
 import type { Protocol } from "../codec/protocol.js";
 import { channelOf, type Channel, type RpcGateway } from "../codec/stub.js";
 import { isObject } from "../codec/values.js";
@@ -25,11 +26,8 @@ export function mergeOptions(base: CallSettings, options: CallOptions): CallSett
   // A handler's context has more members than these.
   if (!("peer" in Object(options))) checkNames(options, NAMES, "a call");
   const { timeoutMs = base.timeoutMs, deadline, signal, metadata } = options;
-  for (const [name, value] of Object.entries({ timeoutMs, deadline })) {
-    if (value !== undefined && (typeof value !== "number" || Number.isNaN(value))) {
-      throw new TypeError(`${name} must be a number, not ${String(value)}`);
-    }
-  }
+  checkIsNumber(timeoutMs, "timeoutMs");
+  checkIsNumber(deadline, "deadline");
   if (signal !== undefined && typeof signal?.addEventListener !== "function") {
     throw new TypeError("signal must be an AbortSignal");
   }
@@ -38,11 +36,18 @@ export function mergeOptions(base: CallSettings, options: CallOptions): CallSett
     timeoutMs,
     deadline:
       deadline === undefined ? base.deadline : Math.min(deadline, base.deadline ?? Infinity),
-    signals: signal ? [...base.signals, signal] : base.signals,
+    signals: signal ? withSignal(base.signals, signal) : base.signals,
     metadata: metadata
-      ? checkMetadata({ ...base.metadata, ...metadata }, "metadata")
+      ? checkMetadata(
+          base.metadata === NO_METADATA ? metadata : { ...base.metadata, ...metadata },
+          "metadata",
+        )
       : base.metadata,
   };
+}
+
+function withSignal(signals: readonly AbortSignal[], signal: AbortSignal): AbortSignal[] {
+  return signals.length === 0 ? [signal] : [...signals, signal];
 }
 
 /** The channel of any stub that the runtime makes. */
@@ -66,18 +71,27 @@ export function withOptions<Stub extends RpcGateway>(stub: Stub, options: CallOp
 /** Returns a copy, or throws a `TypeError` that says what is wrong with the user's `name` option. */
 export function checkMetadata(metadata: Metadata, name: string): Metadata {
   checkIsRecord(metadata, name);
-  const entries = Object.entries(metadata).filter(([, value]) => value !== undefined);
-  for (const [key, value] of entries) {
-    if (isReservedKey(key)) throw new TypeError(`${name}: the key "${key}" is reserved`);
-    if (typeof value !== "string") throw new TypeError(`${name}: "${key}" is not a string`);
+  const copy: Record<string, string> = { ...metadata };
+  let count = 0;
+  for (const key of Object.keys(copy)) {
+    const value: unknown = copy[key];
+    if (value === undefined) delete copy[key];
+    else if (isReservedKey(key)) throw new TypeError(`${name}: the key "${key}" is reserved`);
+    else if (typeof value !== "string") throw new TypeError(`${name}: "${key}" is not a string`);
+    else count++;
   }
-  if (entries.length > MAX_METADATA_ENTRIES / 2) {
+  if (count > MAX_METADATA_ENTRIES / 2) {
     throw new TypeError(`${name}: more than ${MAX_METADATA_ENTRIES / 2} entries`);
   }
-  if (name === "credentials" && byteLength(entries.join()) > MAX_CREDENTIAL_BYTES) {
+  if (name === "credentials" && byteLength(Object.entries(copy).join()) > MAX_CREDENTIAL_BYTES) {
     throw new TypeError(`credentials: more than ${MAX_CREDENTIAL_BYTES} bytes`);
   }
-  return Object.fromEntries(entries);
+  return count > 0 ? copy : NO_METADATA;
+}
+
+function checkIsNumber(value: unknown, name: string): void {
+  if (value === undefined || (typeof value === "number" && !Number.isNaN(value))) return;
+  throw new TypeError(`${name} must be a number, not ${String(value)}`);
 }
 
 /** Spreading a `Map`, `Headers`, a promise or a string would send nothing, or nonsense. */

@@ -4,8 +4,9 @@ export type Optional<T> = { readonly [Key in keyof T]?: T[Key] | undefined };
 /** A misspelt option would otherwise be ignored, and a timeout, `tls` or fencing with it. */
 export function checkNames(options: object, names: string[], owner: string): void {
   if (typeof options !== "object") throw new TypeError(`${owner} takes an object of options`);
-  const unknown = Object.keys(options).find((name) => !names.includes(name));
-  if (unknown !== undefined) throw new TypeError(`${owner} has no option "${unknown}"`);
+  for (const name of Object.keys(options)) {
+    if (!names.includes(name)) throw new TypeError(`${owner} has no option "${name}"`);
+  }
 }
 
 export function checkAmount(value: unknown, name: string): void {

@@ -47,7 +47,10 @@ export class Authenticator {
         if (typeof verdict === "string") connection.principal = verdict;
         else refusal = verdict;
       });
-    return [{ ...router, route: (hello) => refusal ?? router.route(hello) }, gate];
+    return [
+      { route: (hello) => refusal ?? router.route(hello), onRefused: router.onRefused },
+      gate,
+    ];
   }
 
   async #ask(origin: Arrival, request: ReceivedRequest): Promise<string | Failure> {

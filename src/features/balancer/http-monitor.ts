@@ -3,6 +3,7 @@ import { startIdleTimer, stopTimer, type Timer } from "../../runtime/base/platfo
 import { describeLoss, type ConnectionOwner } from "../../runtime/client/connection.js";
 import type { LinkSettings } from "../../runtime/client/link.js";
 import type { Timeouts } from "../../runtime/transport/watchdog.js";
+import { Aborter } from "../../transports/http/aborter.js";
 import { HttpConnection } from "../../transports/http/connection.js";
 import type { HttpClient, HttpSetup, Monitor } from "../../transports/http/connection.js";
 
@@ -23,7 +24,7 @@ export class HttpMonitor implements Monitor {
   isOpening = false;
   isDirect = false;
   readonly #setup: MonitorSetup;
-  #probing: AbortController | undefined = undefined;
+  #probing: Aborter | undefined = undefined;
   #timer: Timer | undefined = undefined;
   #ticks = 0;
   #isStopped = false;
@@ -78,13 +79,13 @@ export class HttpMonitor implements Monitor {
 
   async #probe(): Promise<void> {
     this.#probing?.abort();
-    const { signal } = (this.#probing = new AbortController());
+    const aborter = (this.#probing = new Aborter());
     this.#hasAnswered = false;
     try {
-      await this.connection.probe(signal);
+      await this.connection.probe(aborter);
     } catch (error) {
       const failure = failureOf(error);
-      if (!signal.aborted && !this.#lacksCaller(failure)) this.connection.eject(failure);
+      if (!aborter.isAborted && !this.#lacksCaller(failure)) this.connection.eject(failure);
     }
   }
 

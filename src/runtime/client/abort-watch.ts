@@ -1,22 +1,25 @@
 /** One listener for each signal, however many calls share it: listeners are slow, and Node warns at 11. */
-import type { ClientCall } from "./call.js";
+import { entryOf, List, type Entry } from "../base/list.js";
 
-const watchers = new WeakMap<AbortSignal, Set<ClientCall>>();
+export type Watch = Entry<{ abort(): void }>;
+
+/** Lists, as a `Set` that calls keep entering and leaving would cost a quarter of a small call. */
+const watches = new WeakMap<AbortSignal, List<Watch>>();
 
 function onAbort(this: AbortSignal): void {
-  for (const call of watchers.get(this) ?? []) call.abort();
+  for (const { value } of watches.get(this)!.toArray()) value.abort();
 }
 
-export function watchSignal(signal: AbortSignal, call: ClientCall): void {
-  let calls = watchers.get(signal);
-  if (calls === undefined) watchers.set(signal, (calls = new Set()));
-  if (calls.size === 0) signal.addEventListener("abort", onAbort);
-  calls.add(call);
+export function watchSignal(signal: AbortSignal, call: Watch["value"]): Watch {
+  let all = watches.get(signal);
+  if (all === undefined) watches.set(signal, (all = new List()));
+  if (all.size === 0) signal.addEventListener("abort", onAbort);
+  const watch = entryOf(call);
+  all.push(watch);
+  return watch;
 }
 
-export function unwatchSignal(signal: AbortSignal, call: ClientCall): void {
-  const calls = watchers.get(signal);
-  if (!calls?.delete(call) || calls.size > 0) return;
-  signal.removeEventListener("abort", onAbort);
-  watchers.delete(signal);
+export function unwatchSignal(signal: AbortSignal, watch: Watch): void {
+  if (watch.list!.size === 1) signal.removeEventListener("abort", onAbort);
+  watch.list!.remove(watch);
 }

@@ -10,7 +10,7 @@ import type { Pump, Source } from "../streams/pump.js";
 import { Batch } from "../wire/batch.js";
 import { NO_BYTES } from "../wire/bytes.js";
 import type { CallEnvelope } from "../wire/envelope.js";
-import { unwatchSignal } from "./abort-watch.js";
+import { unwatchSignal, watchSignal, type Watch } from "./abort-watch.js";
 import type { Connection } from "./connection.js";
 import type { Link } from "./link.js";
 
@@ -71,6 +71,7 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall> {
   next: ClientCall | undefined = undefined;
 
   #connection: Connection | undefined = undefined;
+  #watches: Watch[] | undefined = undefined;
   #attempts = 0;
   #retryUntil = Infinity;
   #ticket: Ticket | undefined = undefined;
@@ -125,6 +126,10 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall> {
 
   get isAborted(): boolean {
     return this.signals.length > 0 && this.signals.some(({ aborted }) => aborted);
+  }
+
+  watchSignals(): void {
+    this.#watches = this.signals.map((signal) => watchSignal(signal, this));
   }
 
   beginAttempt(connection: Connection): void {
@@ -226,7 +231,7 @@ export class ClientCall implements CallEnvelope, Timed, Linked<ClientCall> {
   #settle(): boolean {
     if (this.#isSettled) return false;
     this.#isSettled = true;
-    if (this.signals.length > 0) for (const signal of this.signals) unwatchSignal(signal, this);
+    this.#watches?.forEach((watch, at) => unwatchSignal(this.signals[at]!, watch));
     this.uploader?.stop();
     this.link.release(this);
     this.payload?.release();

@@ -37,28 +37,28 @@ export class LinkChannel implements Channel {
     return this.link.destination.address.host;
   }
 
-  ask(method: Method, args: unknown[]): Promise<unknown> {
+  ask(method: Method, args: unknown[], options = this.options): Promise<unknown> {
     return new Promise((resolve, reject) => {
-      const call = new ClientCall(this.link, method, this.options);
+      const call = new ClientCall(this.link, method, options);
       call.resolve = resolve;
       call.reject = reject;
       start(call, args);
     });
   }
 
-  tell(method: Method, args: unknown[]): void {
-    const call = new ClientCall(this.link, method, this.options);
+  tell(method: Method, args: unknown[], options = this.options): void {
+    const call = new ClientCall(this.link, method, options);
     call.resolve = ignore;
     call.reject = reportLostTell;
     call.asyncContext = currentContext();
     start(call, args);
   }
 
-  stream(method: Method, args: unknown[]): AsyncIterableIterator<unknown> {
+  stream(method: Method, args: unknown[], options = this.options): AsyncIterableIterator<unknown> {
     let call: ClientCall | undefined;
     const items: ItemQueue = new ItemQueue({
       onStart: () => {
-        call = new ClientCall(this.link, method, this.options);
+        call = new ClientCall(this.link, method, options);
         call.download = items;
         call.resolve = (rest) => items.end(rest as unknown[]);
         call.reject = (error) => items.fail(error);

@@ -12,10 +12,10 @@ import type { Timeouts } from "../transport/watchdog.js";
 import { CONTROL, type Capabilities } from "../wire/capabilities.js";
 import { CANCEL, GO_AWAY, isExtension, PING, PONG, sendControl } from "../wire/control.js";
 import {
+  EnvelopeWriter,
   PING_MESSAGE,
   STREAMS_PARAMETER,
   STREAMS_RESULT,
-  UsualEnvelopes,
 } from "../wire/envelope.js";
 import { isOneFrame, type FrameReader } from "../wire/frame-parser.js";
 import type { Outbox } from "../wire/outbox.js";
@@ -61,7 +61,7 @@ export class FramedConnection implements Connection, FrameReader, TransportEvent
   readonly #transport: Transport;
   readonly #owner: ConnectionOwner;
   readonly #setup: ConnectionSetup;
-  readonly #envelopes: UsualEnvelopes;
+  readonly #envelopes = new EnvelopeWriter();
   readonly #streams: ClientStreams;
   readonly #reader = new Reader();
   /** An abandoned call stays here until its reply comes, so that it is not taken for another's. */
@@ -75,13 +75,13 @@ export class FramedConnection implements Connection, FrameReader, TransportEvent
   #abandonedCount = 0;
   /** The last call was the only one in flight, and so the next is likely to be. */
   #wasAlone = false;
+  #isCongested = false;
   #isRetired = false;
 
   constructor(pipe: Pipe, owner: ConnectionOwner, setup: ConnectionSetup) {
     this.#transport = new Transport(pipe, setup.settings);
     this.#owner = owner;
     this.#setup = setup;
-    this.#envelopes = new UsualEnvelopes(setup.settings.timeoutMs);
     this.#streams = new ClientStreams(this.#transport);
     this.#reader.limits = setup.settings;
     this.#transport.start(this, this, setup.settings);
@@ -97,7 +97,7 @@ export class FramedConnection implements Connection, FrameReader, TransportEvent
       !this.#transport.isEnding &&
       this.#window.isOpen &&
       this.#unwritten.size < this.#window.maxCalls &&
-      this.#transport.backlog < MAX_BACKLOG
+      !this.#isCongested
     );
   }
 
@@ -181,7 +181,7 @@ export class FramedConnection implements Connection, FrameReader, TransportEvent
   onPressure(): void {
     const { backlog, outbox } = this.#transport;
     this.#streams.pacer.review();
-    if (backlog >= MAX_BACKLOG) return;
+    if ((this.#isCongested = backlog >= MAX_BACKLOG)) return;
     while (backlog === 0 && this.#unwritten.size > 0) {
       if (this.#unwritten.first!.payload === outbox.batch) break;
       this.#unwritten.shift()!.succeed(undefined);

@@ -15,7 +15,6 @@ import {
 import type { Report } from "../base/report.js";
 import { Waiters, waitUntil } from "../base/waiting.js";
 import { EARLY_REFUSAL_MS } from "../wire/envelope.js";
-import { watchSignal } from "./abort-watch.js";
 import type { ClientCall } from "./call.js";
 import { describeBadDial, type Connection, type ConnectionOwner } from "./connection.js";
 import { backoffMs, RetryPolicy } from "./retry.js";
@@ -87,7 +86,7 @@ export class Link implements ConnectionOwner {
     if (call.isSettled) return;
     this.#calls.add(call);
     this.#retries.onCall();
-    if (call.signals.length > 0) for (const signal of call.signals) watchSignal(signal, call);
+    if (call.signals.length > 0) call.watchSignals();
     if (!isDirect) this.onRoom();
   }
 

@@ -8,9 +8,8 @@ export function concat(parts: readonly Uint8Array[]): Uint8Array {
   return fillWith(new Uint8Array(parts.reduce((size, { length }) => size + length, 0)), parts);
 }
 
-/** Copies the parts to the start of `whole`, and returns it. */
-export function fillWith(whole: Uint8Array, parts: readonly Uint8Array[]): Uint8Array {
-  let at = 0;
+/** Copies the parts into `whole`, and returns it. */
+export function fillWith(whole: Uint8Array, parts: readonly Uint8Array[], at = 0): Uint8Array {
   for (const part of parts) {
     whole.set(part, at);
     at += part.length;

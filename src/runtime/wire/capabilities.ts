@@ -20,32 +20,44 @@ export interface Capabilities {
   readonly endpoint?: string | undefined;
 }
 
-const PREFIX = "rpcgen.";
 /** A connection keeps its peer's capabilities for as long as it lasts. */
 const MAX_LENGTH = 1024;
 
+const KEYS = {
+  features: "rpcgen.features",
+  id: "rpcgen.id",
+  maxMessageBytes: "rpcgen.maxMessageBytes",
+  windowCalls: "rpcgen.windowCalls",
+  windowBytes: "rpcgen.windowBytes",
+  endpoint: "rpcgen.endpoint",
+};
+
 export function writeCapabilities(capabilities: Capabilities): Metadata {
-  const stated = Object.entries(capabilities).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(stated.map(([key, value]) => [PREFIX + key, `${value}`]));
+  const metadata: Record<string, string> = {};
+  for (const name of Object.keys(capabilities) as (keyof Capabilities)[]) {
+    const value = capabilities[name];
+    if (value !== undefined) metadata[KEYS[name] ?? `rpcgen.${name}`] = `${value}`;
+  }
+  return metadata;
 }
 
-export function readCapability(metadata: Metadata, name: string): string | undefined {
-  const value = metadata[PREFIX + name];
+export function readCapability(metadata: Metadata, key: string): string | undefined {
+  const value = metadata[key];
   if (value === undefined || value.length <= MAX_LENGTH) return value;
-  throw new RangeError(`${PREFIX}${name} is longer than ${MAX_LENGTH} characters`);
+  throw new RangeError(`${key} is longer than ${MAX_LENGTH} characters`);
 }
 
 export function readCapabilities(metadata: Metadata): Capabilities {
-  const count = (name: keyof Capabilities): number | undefined => {
-    const value = Number(readCapability(metadata, name));
+  const count = (key: string): number | undefined => {
+    const value = Number(readCapability(metadata, key));
     return value >= 1 ? value : undefined;
   };
   return {
-    features: count("features") ?? 0,
-    id: readCapability(metadata, "id")?.slice(0, 64),
-    maxMessageBytes: count("maxMessageBytes"),
-    windowCalls: count("windowCalls"),
-    windowBytes: count("windowBytes"),
-    endpoint: readCapability(metadata, "endpoint"),
+    features: count(KEYS.features) ?? 0,
+    id: readCapability(metadata, KEYS.id)?.slice(0, 64),
+    maxMessageBytes: count(KEYS.maxMessageBytes),
+    windowCalls: count(KEYS.windowCalls),
+    windowBytes: count(KEYS.windowBytes),
+    endpoint: readCapability(metadata, KEYS.endpoint),
   };
 }

@@ -12,6 +12,7 @@ import {
 import { emptyMethod, type Method } from "../../codec/method.js";
 import type { Output } from "../../codec/output.js";
 import type { Reader } from "../../codec/reader.js";
+import { Words } from "../../codec/words.js";
 import { CODES, OUTCOMES, type Failure } from "../base/errors.js";
 import { MAX_TIMER_MS } from "../base/platform.js";
 
@@ -24,7 +25,6 @@ export const STREAMS_PARAMETER = 2;
 export const EARLY_REFUSAL_MS = 25;
 
 const MAX_NAME_BYTES = 64 * 1024;
-/** V8 keeps an array of up to this size on its own heap, where it costs a fraction. */
 const MAX_KEPT_BYTES = 64;
 
 export interface CallEnvelope {
@@ -34,9 +34,7 @@ export interface CallEnvelope {
   readonly metadata: Metadata;
 }
 
-export function writeCallEnvelope(output: Output, envelope: CallEnvelope, name: string): void {
-  const { flags, timeoutMs, metadata } = envelope;
-  if (metadata !== NO_METADATA) writeMetadataBlock(output, metadata);
+function writeHeaderAndName(output: Output, flags: number, timeoutMs: number, name: string): void {
   const hasDeadline = timeoutMs <= MAX_TIMER_MS;
   if (hasDeadline || flags !== 0) {
     output.putInt(1);
@@ -51,24 +49,19 @@ export function writeCallEnvelope(output: Output, envelope: CallEnvelope, name: 
   output.putString(name);
 }
 
-/** The envelopes of calls with default options, as copying one takes a quarter of the time. */
-export class UsualEnvelopes {
-  readonly #timeoutMs: number;
-  readonly #byMethod: (Uint8Array | undefined)[] = [];
+/** Writes envelopes. What follows the metadata is mostly the same as in the method's last call. */
+export class EnvelopeWriter {
+  readonly #byMethod: ({ timeoutMs: number; words: Words } | undefined)[] = [];
 
-  constructor(timeoutMs: number) {
-    this.#timeoutMs = timeoutMs;
-  }
-
-  /** Writes any envelope. */
-  write(output: Output, envelope: CallEnvelope, { index, name }: Method): void {
-    const { flags, timeoutMs, metadata } = envelope;
-    const isUsual = flags === 0 && timeoutMs === this.#timeoutMs && metadata === NO_METADATA;
-    const known = isUsual ? this.#byMethod[index] : undefined;
-    if (known !== undefined) return output.putRaw(known);
+  write(output: Output, { flags, timeoutMs, metadata }: CallEnvelope, method: Method): void {
+    if (metadata !== NO_METADATA) writeMetadataBlock(output, metadata);
+    const last = flags === 0 ? this.#byMethod[method.index] : undefined;
+    if (last?.timeoutMs === timeoutMs) return last.words.writeTo(output);
     const start = output.position;
-    writeCallEnvelope(output, envelope, name);
-    if (isUsual) this.#byMethod[index] = output.buffer.slice(start, output.position);
+    writeHeaderAndName(output, flags, timeoutMs, method.name);
+    if (flags !== 0 || output.position - start < 4) return;
+    const words = new Words(output.buffer, start, output.position);
+    this.#byMethod[method.index] = { timeoutMs, words };
   }
 }
 
@@ -96,26 +89,20 @@ export function readCallHeader(reader: Reader): Readonly<CallHeader> {
 
 /** Skips the parsing of an envelope that repeats the last one: 5% of a small call's time. */
 export class LastEnvelope<T extends { readonly size: number }> {
-  readonly #bytes = new Uint8Array(MAX_KEPT_BYTES);
+  #words: Words | undefined = undefined;
   #kept: T | undefined = undefined;
 
   /** If the reader stands at the same bytes, steps over them and returns what was kept. */
   skip(reader: Reader): T | undefined {
-    const { input, position } = reader;
-    const bytes = this.#bytes;
-    const size = this.#kept?.size ?? 0;
-    if (size > reader.end - position) return undefined;
-    for (let at = 0; at < size; at++) if (input[position + at] !== bytes[at]) return undefined;
-    reader.position += size;
+    if (!this.#words?.standAt(reader)) return undefined;
+    reader.position += this.#words.size;
     return this.#kept;
   }
 
   /** @param reader Stands just after the envelope. */
   keep(reader: Reader, envelope: T): void {
-    const { input, position } = reader;
-    const { size } = envelope;
-    if (size > MAX_KEPT_BYTES) return;
-    for (let at = 0; at < size; at++) this.#bytes[at] = input[position - size + at]!;
+    if (envelope.size < 4 || envelope.size > MAX_KEPT_BYTES) return;
+    this.#words = new Words(reader.input, reader.position - envelope.size, reader.position);
     this.#kept = envelope;
   }
 }

@@ -1,10 +1,11 @@
+import { NO_METADATA } from "../../codec/metadata.js";
 import type { Method } from "../../codec/method.js";
 import { NO_OPTIONS, type CallSettings } from "../../runtime/client/call.js";
 import { ignore, LinkChannel } from "../../runtime/client/channel.js";
 import type { Link } from "../../runtime/client/link.js";
 import type { Source } from "../../runtime/streams/pump.js";
 import { PING_METHOD } from "../../runtime/wire/envelope.js";
-import { mergeOptions } from "../call-options.js";
+import { checkMetadata } from "../call-options.js";
 import { chainOf, type Chain, type Interceptor, type OutgoingCall } from "./interceptor.js";
 
 /** Runs the client's interceptors around each call. */
@@ -22,15 +23,18 @@ class InterceptedChannel extends LinkChannel {
 
   override ask(method: Method, args: unknown[]): Promise<unknown> {
     if (method === PING_METHOD) return super.ask(method, args);
-    return this.#intercept(method, args, (channel, finalArgs) => channel.ask(method, finalArgs));
+    return this.#intercept(method, args, (call) =>
+      super.ask(method, call.args, this.#optionsOf(call)),
+    );
   }
 
   override tell(method: Method, args: unknown[]): void {
     // A refusal is thrown at the caller, as without interceptors, unless one of them awaited first.
     let refusal: unknown;
-    const sent = this.#intercept(method, args, (channel, finalArgs) => {
+    const sent = this.#intercept(method, args, (call) => {
+      const options = this.#optionsOf(call);
       try {
-        channel.tell(method, finalArgs);
+        super.tell(method, call.args, options);
       } catch (error) {
         throw (refusal = error);
       }
@@ -42,8 +46,8 @@ class InterceptedChannel extends LinkChannel {
   override stream(method: Method, args: unknown[]): AsyncIterableIterator<unknown> {
     let inner: AsyncIterableIterator<unknown> | undefined;
     let hasLeft = false;
-    const open = (channel: LinkChannel, finalArgs: unknown[]): Source =>
-      hasLeft ? [] : (inner = channel.stream(method, finalArgs));
+    const open = (call: OutgoingCall): Source =>
+      hasLeft ? [] : (inner = super.stream(method, call.args, this.#optionsOf(call)));
     const items = yieldAll(() => this.#intercept(method, args, open) as Promise<Source>);
     const leave = items.return.bind(items);
     // A generator's `return()` queues behind a pending `next()`, so the call is ended directly.
@@ -58,7 +62,7 @@ class InterceptedChannel extends LinkChannel {
   #intercept(
     method: Method,
     args: unknown[],
-    send: (channel: LinkChannel, args: unknown[]) => unknown,
+    send: (call: OutgoingCall) => unknown,
   ): Promise<unknown> {
     const { link, options } = this;
     const call: OutgoingCall = {
@@ -67,15 +71,16 @@ class InterceptedChannel extends LinkChannel {
       kind: method.kind,
       args,
       address: this.getAddress(),
-      metadata: { ...options.metadata },
+      // V8 is slow to copy a frozen object.
+      metadata: options.metadata === NO_METADATA ? {} : { ...options.metadata },
     };
-    return this.#chain(call, () => {
-      const base = { ...options, metadata: NO_OPTIONS.metadata };
-      return send(
-        new LinkChannel(link, mergeOptions(base, { metadata: call.metadata })),
-        call.args,
-      );
-    });
+    return this.#chain(call, send);
+  }
+
+  /** With the metadata as the interceptors have left it. */
+  #optionsOf(call: OutgoingCall): CallSettings {
+    const { timeoutMs, deadline, signals } = this.options;
+    return { timeoutMs, deadline, signals, metadata: checkMetadata(call.metadata, "metadata") };
   }
 }
 

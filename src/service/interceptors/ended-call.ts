@@ -29,11 +29,14 @@ export function endReporter(
 function describeEnd(call: ServerCall, error: CallError | undefined): EndedCall {
   const { route, session, arrivedAt, startedAt } = call;
   const now = performance.now();
+  const status = statusOf(call, error);
   return {
     protocol: session.binding.protocol.name,
     method: route.method.name,
     kind: route.method.kind,
-    ...statusOf(call, error),
+    code: status.code,
+    outcome: status.outcome,
+    error: status.error,
     queueMs: (startedAt < 0 ? now : startedAt) - arrivedAt,
     handlingMs: startedAt < 0 ? 0 : now - startedAt,
     context: contextOf(call),

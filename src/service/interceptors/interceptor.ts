@@ -45,7 +45,7 @@ export interface Interceptor {
   readonly onEnd?: (call: EndedCall) => unknown;
 }
 
-export type Chain<Call> = (call: Call, last: () => unknown) => Promise<unknown>;
+export type Chain<Call> = (call: Call, last: (call: Call) => unknown) => Promise<unknown>;
 
 /** Keeps each hook's `this`, and refuses what would be skipped in silence. */
 export function bindInterceptor(interceptor: Interceptor): Interceptor {
@@ -63,7 +63,20 @@ export function chainOf<Call>(all: (Intercept<Call> | undefined)[]): Chain<Call>
   const intercepts = all.filter((intercept) => intercept !== undefined);
   if (intercepts.length === 0) return undefined;
   return intercepts.reduceRight<Chain<Call>>(
-    (inner, intercept) => async (call, last) => intercept(call, () => inner(call, last)),
-    async (_call, last) => last(),
+    (inner, intercept) => (call, last) => promiseOf(intercept, call, () => inner(call, last)),
+    (call, last) => promiseOf(last, call, undefined),
   );
+}
+
+/** As an `async` function would give, but it passes a promise on, and does not wait for it with another. */
+function promiseOf<Call, Next>(
+  step: (call: Call, next: Next) => unknown,
+  call: Call,
+  next: Next,
+): Promise<unknown> {
+  try {
+    return Promise.resolve(step(call, next));
+  } catch (error) {
+    return Promise.reject(error);
+  }
 }

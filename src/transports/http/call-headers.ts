@@ -3,6 +3,7 @@ import { notExecuted, toError } from "../../runtime/base/errors.js";
 import { runDetached } from "../../runtime/base/platform.js";
 import type { ClientCall } from "../../runtime/client/call.js";
 import type { Destination } from "../../runtime/client/link.js";
+import type { Aborter } from "./aborter.js";
 
 /** Headers that are asked for as a call is made, and that hold for all its attempts. */
 const asked = new WeakMap<ClientCall, Promise<Metadata>>();
@@ -31,12 +32,11 @@ export async function headersFor(
 }
 
 /** The user's function may never answer, and must not hold an exchange that has been given up. */
-export function until(signal: AbortSignal, answer: Promise<Metadata>): Promise<Metadata> {
+export function until(aborter: Aborter, answer: Promise<Metadata>): Promise<Metadata> {
   return new Promise((resolve, reject) => {
-    const giveUp = (): void =>
-      reject(toError(notExecuted("UNAVAILABLE", "the request was aborted")));
-    if (signal.aborted) giveUp();
-    else signal.addEventListener("abort", giveUp);
+    aborter.whenAborted(() =>
+      reject(toError(notExecuted("UNAVAILABLE", "the request was aborted"))),
+    );
     answer.then(resolve, reject);
   });
 }

@@ -5,6 +5,7 @@ import { writeBytes } from "../../codec/writer-pool.js";
 import type { Writer } from "../../codec/writer.js";
 import { failureOf, toError, type Failure } from "../../runtime/base/errors.js";
 import {
+  allocateBytes,
   copyContext,
   currentContext,
   nextMicrotask,
@@ -21,17 +22,24 @@ import {
   type HandshakeReply,
 } from "../../runtime/client/handshake.js";
 import type { LinkSettings } from "../../runtime/client/link.js";
-import { concat } from "../../runtime/wire/bytes.js";
+import { fillWith } from "../../runtime/wire/bytes.js";
 import {
+  EnvelopeWriter,
   PING_MESSAGE,
   PING_METHOD,
   STREAMS_RESULT,
-  writeCallEnvelope,
 } from "../../runtime/wire/envelope.js";
 import { MAX_HANDSHAKE_BYTES } from "../../runtime/wire/handshake.js";
 import { gatherUpload } from "../gather-upload.js";
+import { Aborter } from "./aborter.js";
 import { headersFor, until, type HeadersSource } from "./call-headers.js";
-import { frameBody, maxBodyBytes, STREAM_CONTENT_TYPE, unframeBody } from "./framing.js";
+import {
+  frameBody,
+  isOwnBuffer,
+  maxBodyBytes,
+  STREAM_CONTENT_TYPE,
+  unframeBody,
+} from "./framing.js";
 import { describeStatus, type HttpReply } from "./reply.js";
 import { readStreamedReply, type StreamReading } from "./streamed-reply.js";
 
@@ -39,7 +47,7 @@ const MAX_EXCHANGES = 128;
 
 export interface Exchange {
   readonly body: Uint8Array<ArrayBuffer>;
-  readonly signal: AbortSignal;
+  readonly aborter: Aborter;
   readonly headers: Metadata | undefined;
   /** True until the client knows that no byte can have left. */
   maySend: boolean;
@@ -78,7 +86,8 @@ export class HttpConnection implements Connection {
   readonly #client: HttpClient;
   readonly #owner: ConnectionOwner;
   readonly #setup: HttpSetup;
-  readonly #exchanges = new Map<ClientCall, AbortController>();
+  readonly #exchanges = new Map<ClientCall, Aborter>();
+  readonly #envelopes = new EnvelopeWriter();
   /** Exchanges overtake each other, so nothing follows a tell until the server has it. */
   #tell: ClientCall | undefined = undefined;
   /** The server's last answer showed that it does what the handshake needs of it. */
@@ -109,13 +118,13 @@ export class HttpConnection implements Connection {
     if (args !== undefined) call.encodePayload(args);
     call.flags = call.download === undefined ? 0 : STREAMS_RESULT;
     this.#setup.beforeSend?.(call);
-    const controller = new AbortController();
+    const aborter = new Aborter();
     call.beginAttempt(this);
     if (call.method.kind === "tell") this.#tell = call;
-    this.#exchanges.set(call, controller);
+    this.#exchanges.set(call, aborter);
     // The user's `fetch` runs for this call, whichever call made room for it.
     const context = copyContext((call.asyncContext ??= currentContext()));
-    void context.runInAsyncScope(() => this.#attempt(call, controller.signal));
+    void context.runInAsyncScope(() => this.#attempt(call, aborter));
   }
 
   abandon(call: ClientCall): void {
@@ -137,7 +146,7 @@ export class HttpConnection implements Connection {
   }
 
   abortExchanges(reason?: Error): void {
-    for (const controller of this.#exchanges.values()) controller.abort(reason);
+    for (const aborter of this.#exchanges.values()) aborter.abort(reason);
   }
 
   /** Takes no more calls. Those that it has may still be answered. */
@@ -147,7 +156,7 @@ export class HttpConnection implements Connection {
     this.#owner.onRoom();
   }
 
-  async #attempt(call: ClientCall, signal: AbortSignal): Promise<void> {
+  async #attempt(call: ClientCall, aborter: Aborter): Promise<void> {
     // Every later call waits behind a tell, so its exchange is bounded though it has no deadline.
     const isEndless = this.#tell === call && call.expiry === Infinity;
     const timer = isEndless
@@ -156,7 +165,7 @@ export class HttpConnection implements Connection {
     const streams = call.download === undefined ? 0 : 1;
     this.#streamCount += streams;
     try {
-      await this.#call(call, signal);
+      await this.#call(call, aborter);
     } catch (thrown) {
       const failure = failureOf(thrown);
       if (failure.code !== "UNAVAILABLE" || call.isSettled) call.fail(failure);
@@ -175,54 +184,55 @@ export class HttpConnection implements Connection {
     this.#owner.onRoom();
   }
 
-  async #call(call: ClientCall, signal: AbortSignal): Promise<void> {
+  async #call(call: ClientCall, aborter: Aborter): Promise<void> {
     const isPing = call.method === PING_METHOD;
     if (isPing || (!this.#meetsNeeds && this.#setup.handshake.options.needs)) {
-      const { capabilities } = await this.probe(signal, call);
+      const { capabilities } = await this.probe(aborter, call);
       // Python's server fails on a ping, so a foreign server's handshake must do.
       if (isPing && capabilities.features === 0) return call.succeed(undefined);
     }
-    const write = (writer: Writer): void => writeCallEnvelope(writer, call, call.method.name);
+    const write = (writer: Writer): void => this.#envelopes.write(writer, call, call.method);
     const message = [writeBytes(defaultLimits, write, undefined), call.viewPayload()];
-    let reply = await this.#exchange(message, signal, "hash", call);
+    let { reply, reader } = await this.#exchange(message, aborter, "hash", call);
     if (!reply.isAccepted) {
       reply.server.planFor(call.method); // throws if the server lacks the method
-      reply = await this.#exchange(message, signal, "text", call);
+      ({ reply, reader } = await this.#exchange(message, aborter, "text", call));
     }
-    if (!reply.isAccepted) throw toError(rejectedProtocol(reply.reader));
+    if (!reply.isAccepted) throw toError(rejectedProtocol(reader));
     this.#owner.onReady(this);
     const { settings } = this.#setup;
-    if (reply.reader.end - reply.reader.position > settings.maxMessageBytes)
-      throw tooLarge(settings);
-    reply.server.settle(call, reply.reader);
+    if (reader.end - reader.position > settings.maxMessageBytes) throw tooLarge(settings);
+    reply.server.settle(call, reader);
   }
 
   /**
    * Learns the server's capabilities from a handshake that it cannot accept, so that nothing runs.
    * @param call The one that waits for the answer, and whose headers the probe has.
    */
-  probe(signal: AbortSignal, call?: ClientCall): Promise<HandshakeReply> {
-    return this.#exchange([PING_MESSAGE], signal, "nothing", call).catch((thrown: unknown) => {
+  async probe(aborter: Aborter, call?: ClientCall): Promise<HandshakeReply> {
+    try {
+      return (await this.#exchange([PING_MESSAGE], aborter, "nothing", call)).reply;
+    } catch (thrown) {
       throw toError({ ...failureOf(thrown), outcome: "not-executed" });
-    });
+    }
   }
 
   /** The reader stands after the handshake. */
   async #exchange(
     message: Uint8Array[],
-    signal: AbortSignal,
+    aborter: Aborter,
     shows: Disclosure,
     call?: ClientCall,
-  ): Promise<HandshakeReply & { reader: Reader }> {
+  ): Promise<{ reply: HandshakeReply; reader: Reader }> {
     let { credentials, headers } = this.#setup;
-    if (typeof headers === "function") headers = await until(signal, headersFor(call, headers));
-    if (typeof credentials === "function") credentials = await until(signal, credentials());
+    if (typeof headers === "function") headers = await until(aborter, headersFor(call, headers));
+    if (typeof credentials === "function") credentials = await until(aborter, credentials());
     let read!: (reader: Reader) => HandshakeReply;
     const write = (writer: Writer): unknown =>
       (read = this.#setup.handshake.write(writer, shows, credentials));
-    const body = frameBody(concat([writeBytes(defaultLimits, write, undefined), ...message]));
+    const body = frameBody([writeBytes(defaultLimits, write, undefined), ...message]);
     const { reader, isDirect } = await this.#post(
-      { body, signal, headers, maySend: true },
+      { body, aborter, headers, maySend: true },
       shows === "nothing" ? undefined : call,
       read,
     );
@@ -232,7 +242,7 @@ export class HttpConnection implements Connection {
     // The address may pass to another server between any two exchanges.
     this.#meetsNeeds = mismatch === undefined;
     if (mismatch) throw toError(isAccepted ? { ...mismatch, outcome: "unknown" } : mismatch);
-    return { ...reply, reader };
+    return { reply, reader };
   }
 
   async #post(
@@ -250,10 +260,10 @@ export class HttpConnection implements Connection {
       isStreamed =
         !!call?.download && reply.status === 200 && reply.contentType === STREAM_CONTENT_TYPE;
       body = isStreamed
-        ? await readStreamedReply(reply.chunks, { call: call!, signal: exchange.signal, onHead })
+        ? await readStreamedReply(reply.chunks, { call: call!, aborter: exchange.aborter, onHead })
         : await this.#readWhole(reply);
     } catch (reason) {
-      const failure = describeLoss(address, exchange.maySend, exchange.signal.reason ?? reason);
+      const failure = describeLoss(address, exchange.maySend, exchange.aborter.reason ?? reason);
       throw toError(exchange.maySend ? { ...failure, outcome: "unknown" } : failure);
     }
     // A browser or a proxy may have posted the call twice, and a refusal speaks for one post only.
@@ -263,7 +273,10 @@ export class HttpConnection implements Connection {
     if (!message) throw toError(describeStatus(address, reply, body));
     const reader = new Reader();
     reader.limits = settings;
-    return { reader: reader.open(message, 0, message.length, true), isDirect: reply.isDirect };
+    return {
+      reader: reader.open(message, 0, message.length, isOwnBuffer(body)),
+      isDirect: reply.isDirect,
+    };
   }
 
   async #readWhole(reply: HttpReply): Promise<Uint8Array> {
@@ -271,12 +284,12 @@ export class HttpConnection implements Connection {
     const maxBytes = maxBodyBytes(settings.maxMessageBytes + MAX_HANDSHAKE_BYTES);
     const chunks: Uint8Array[] = [];
     let size = 0;
-    for await (const chunk of reply.chunks) {
+    await reply.forEachChunk((chunk) => {
       this.#monitor?.onBytes();
       if ((size += chunk.length) > maxBytes) throw tooLarge(settings);
       chunks.push(chunk);
-    }
-    return concat(chunks);
+    });
+    return fillWith(allocateBytes(size), chunks);
   }
 
   #retire(failure?: Failure): void {

@@ -12,6 +12,7 @@ import {
   frameBody,
   maxBodyBytes,
   REFUSED_HEADER,
+  setInt32At,
   STREAM_HEAD,
   STREAM_HEADERS,
   unframeBody,
@@ -82,7 +83,7 @@ export class ExchangePipe implements Pipe, ResponseHeaders {
       this.#traffic.bytesOut += batch.bytes.length;
       exchange.write(batch.bytes);
     } else if (!exchange.hasResponded) {
-      const body = frameBody(batch.bytes.subarray(FRAME_HEADER_BYTES));
+      const body = frameBody([batch.bytes.subarray(FRAME_HEADER_BYTES)]);
       batch.release();
       this.#traffic.bytesOut += body.length;
       exchange.addHeader("content-type", CONTENT_TYPE);
@@ -129,7 +130,7 @@ export class ExchangePipe implements Pipe, ResponseHeaders {
     this.heldInput = 0;
     if (message === undefined)
       return this.destroy(new Error("the body is not a framed Avro message"));
-    new DataView(frame.buffer, frame.byteOffset).setInt32(FRAME_START.length, message.length);
+    setInt32At(frame, FRAME_START.length, message.length);
     this.#events.onData(frame.subarray(0, FRAME_HEADER_BYTES + message.length));
   }
 }

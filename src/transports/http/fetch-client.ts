@@ -1,5 +1,5 @@
 import type { Exchange, HttpClient } from "./connection.js";
-import { CONTENT_TYPE } from "./framing.js";
+import { CONTENT_TYPE, ownBytes } from "./framing.js";
 import type { HeadersOption } from "./headers.js";
 import type { HttpReply } from "./reply.js";
 
@@ -16,14 +16,22 @@ export function fetchClient(url: string, options: FetchOptions): HttpClient {
   // A redirect could hand the credentials to another server, or turn the call into a GET.
   const init = { method: "POST", redirect: "manual" } as const;
   async function post(exchange: Exchange): Promise<HttpReply> {
-    const { body, signal } = exchange;
+    const { aborter } = exchange;
+    const body = ownBytes(exchange.body);
+    const controller = new AbortController();
+    const { signal } = controller;
+    aborter.whenAborted(() => controller.abort(aborter.reason));
     const headers = new Headers(exchange.headers);
     headers.set("content-type", CONTENT_TYPE);
     // `fetch` does not say whether a failed request left, so its outcome stays unknown.
     const response = await (options.fetch ?? fetch)(url, { ...init, headers, body, signal });
     const contentType = response.headers.get("content-type");
     const chunks = chunksOf(response);
-    return { status: response.status, contentType, isDirect: false, isRefusal: false, chunks };
+    const forEachChunk: HttpReply["forEachChunk"] = async (onChunk) => {
+      for await (const chunk of chunks) onChunk(chunk);
+    };
+    const { status } = response;
+    return { status, contentType, isDirect: false, isRefusal: false, chunks, forEachChunk };
   }
   return { post, close() {} };
 }

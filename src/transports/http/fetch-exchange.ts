@@ -1,5 +1,6 @@
 import { nextMicrotask, nextTurn } from "../../runtime/base/platform.js";
 import type { Origin } from "../origin.js";
+import { ownBytes } from "./framing.js";
 import { serveExchange } from "./handler.js";
 import type { ExchangeEvents, HttpExchange, HttpServing } from "./handler.js";
 
@@ -100,7 +101,7 @@ class FetchExchange implements HttpExchange {
   }
 
   respond(status: number, body?: Uint8Array<ArrayBuffer> | string): void {
-    this.#begin(status, body);
+    this.#begin(status, typeof body === "object" ? ownBytes(body) : body);
     this.#close();
   }
 

@@ -1,5 +1,6 @@
 /** The specification's framing: buffers, each after its length, ended by a length of zero. */
-import { int32At } from "../../runtime/wire/bytes.js";
+import { allocateBytes } from "../../runtime/base/platform.js";
+import { fillWith, int32At } from "../../runtime/wire/bytes.js";
 
 export const CONTENT_TYPE = "avro/binary";
 
@@ -22,6 +23,7 @@ export const INDIRECT_HEADER = "rpcgen-indirect";
 export const REFUSED_HEADER = "rpcgen-refused";
 
 export function isAvroContent(contentType: string | null | undefined): boolean {
+  if (contentType === CONTENT_TYPE) return true;
   return contentType?.split(";")[0]!.trim().toLowerCase() === CONTENT_TYPE;
 }
 
@@ -30,11 +32,13 @@ export function maxBodyBytes(maxMessageBytes: number): number {
   return maxMessageBytes + Math.ceil(maxMessageBytes / 1024) + 64;
 }
 
-export function frameBody(message: Uint8Array): Uint8Array<ArrayBuffer> {
-  const body = new Uint8Array(message.length + 8);
-  new DataView(body.buffer).setInt32(0, message.length);
-  body.set(message, 4);
-  return body;
+/** One buffer of all the parts. On Node, a small body shares its `.buffer` with others. */
+export function frameBody(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const size = parts.reduce((sum, { length }) => sum + length, 0);
+  const body = fillWith(allocateBytes(size + 8), parts, 4);
+  setInt32At(body, 0, size);
+  setInt32At(body, size + 4, 0);
+  return body as Uint8Array<ArrayBuffer>;
 }
 
 /** Joins the buffers in place, overwriting `body`. Returns `undefined` if it is not framed. */
@@ -53,4 +57,17 @@ export function unframeBody(body: Uint8Array): Uint8Array | undefined {
     at += length;
   }
   return undefined;
+}
+
+export function setInt32At(bytes: Uint8Array, at: number, value: number): void {
+  for (let index = 0; index < 4; index++) bytes[at + index] = value >> (24 - 8 * index);
+}
+
+/** For bytes that go to the user's code, which must not see what else their memory holds. */
+export function ownBytes(bytes: Uint8Array<ArrayBuffer>): Uint8Array<ArrayBuffer> {
+  return isOwnBuffer(bytes) ? bytes : new Uint8Array(bytes);
+}
+
+export function isOwnBuffer(bytes: Uint8Array): boolean {
+  return bytes.length === bytes.buffer.byteLength;
 }

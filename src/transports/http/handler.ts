@@ -66,7 +66,10 @@ export function serveExchange(exchange: HttpExchange, serving: HttpServing): voi
   }
   const pipe = new ExchangePipe(exchange, serving.limits, serving.traffic);
   serving.accept(pipe, {
-    ...origin,
+    address: origin.address,
+    port: origin.port,
+    certificate: origin.certificate,
+    headers,
     isPersistent: false,
     segment: lastSegment(url),
     response: pipe,

@@ -3,6 +3,7 @@ import type { Socket } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import { startIdleTimer, stopTimer } from "../../runtime/base/platform.js";
 import type { Address } from "../address.js";
+import { abortError } from "./aborter.js";
 import type { Exchange, HttpClient } from "./connection.js";
 import { CONTENT_TYPE, DIRECT_CONNECTION, INDIRECT_HEADER, REFUSED_HEADER } from "./framing.js";
 import type { HttpReply } from "./reply.js";
@@ -29,18 +30,22 @@ export function nodeClient(address: Address, tls: ConnectionOptions | undefined)
     isSecure ? "node:https" : "node:http",
   ) as typeof import("node:https");
   const agent = new http.Agent({ ...tls, keepAlive: true, timeout: KEEP_ALIVE_MS, noDelay: true });
+  const { hostname, port, path, auth } = process
+    .getBuiltinModule("node:url")
+    .urlToHttpOptions(new URL(address.text));
   let expectsContinue = false;
 
   const post = (exchange: Exchange): Promise<HttpReply> =>
     new Promise((resolve, reject) => {
       exchange.maySend = false;
-      const { signal } = exchange;
+      const { aborter } = exchange;
       const headers = {
         connection: DIRECT_CONNECTION,
         ...exchange.headers,
         "content-type": CONTENT_TYPE,
       };
-      const request = http.request(address.text, { method: "POST", agent, headers, signal });
+      const request = http.request({ hostname, port, path, auth, method: "POST", agent, headers });
+      aborter.whenAborted(() => request.destroy(abortError(aborter)));
       const send = (): void => {
         if (exchange.maySend || request.destroyed) return;
         exchange.maySend = true;
@@ -99,5 +104,25 @@ function replyOf(response: IncomingMessage): HttpReply {
     isDirect: isDirect(headers),
     isRefusal: REFUSED_HEADER in headers,
     chunks: response,
+    forEachChunk: (onChunk) => forEachChunk(response, onChunk),
   };
+}
+
+/** By events, which make a small call a tenth faster than `for await` does. */
+function forEachChunk(
+  response: IncomingMessage,
+  onChunk: (chunk: Uint8Array) => void,
+): Promise<void> {
+  return new Promise((resolve, reject) => {
+    if (response.destroyed) return reject(response.errored ?? new Error("aborted"));
+    response.on("end", resolve).on("error", reject);
+    response.on("data", (chunk: Uint8Array) => {
+      try {
+        onChunk(chunk);
+      } catch (error) {
+        reject(error);
+        response.destroy();
+      }
+    });
+  });
 }

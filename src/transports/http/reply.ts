@@ -8,7 +8,10 @@ export interface HttpReply {
   readonly isDirect: boolean;
   /** The status is rpcgen's own refusal. */
   readonly isRefusal: boolean;
+  /** The body, no faster than it is taken. */
   readonly chunks: AsyncIterable<Uint8Array>;
+  /** Reads the body instead, as fast as it comes. If `onChunk` throws, that ends it. */
+  forEachChunk(onChunk: (chunk: Uint8Array) => void): Promise<void>;
 }
 
 const STATUS_CODES: Record<number, Code> = {

@@ -9,11 +9,12 @@ import type { ItemDecoding } from "../../runtime/streams/flow.js";
 import { ITEM } from "../../runtime/wire/control.js";
 import { FrameParser } from "../../runtime/wire/frame-parser.js";
 import { MAX_HANDSHAKE_BYTES } from "../../runtime/wire/handshake.js";
+import { abortError, type Aborter } from "./aborter.js";
 import { STREAM_HEAD } from "./framing.js";
 
 export interface StreamReading {
   readonly call: ClientCall;
-  readonly signal: AbortSignal;
+  readonly aborter: Aborter;
   /** Reads the handshake that the stream begins with. */
   readonly onHead: (reader: Reader) => HandshakeReply;
 }
@@ -24,7 +25,7 @@ export interface StreamReading {
  */
 export async function readStreamedReply(
   chunks: AsyncIterable<Uint8Array>,
-  { call, signal, onHead }: StreamReading,
+  { call, aborter, onHead }: StreamReading,
 ): Promise<Uint8Array> {
   const limits = call.link.settings;
   const parser = new FrameParser(limits.maxMessageBytes + MAX_HANDSHAKE_BYTES);
@@ -56,18 +57,18 @@ export async function readStreamedReply(
     });
   }
 
-  signal.addEventListener("abort", () => onTaken.wake());
+  aborter.whenAborted(() => onTaken.wake());
   try {
     // It reads on to the response's end, which frees the socket for another call.
     for await (const chunk of chunks) {
       if (reply !== undefined) break;
       parser.push(chunk, { onFrame, onFramesEnd() {} });
-      while (reply === undefined && unreadBytes >= STREAM_WINDOW && !signal.aborted)
+      while (reply === undefined && unreadBytes >= STREAM_WINDOW && !aborter.isAborted)
         await onTaken.wait();
-      signal.throwIfAborted();
+      if (aborter.isAborted) throw abortError(aborter);
     }
   } catch (error) {
-    if (reply === undefined || signal.aborted) throw error;
+    if (reply === undefined || aborter.isAborted) throw error;
   }
   if (reply === undefined) throw new Error("its stream was cut short");
   return reply;

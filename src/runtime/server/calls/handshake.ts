@@ -33,7 +33,7 @@ export interface Acceptance {
 export interface Router {
   /** `{ show }` asks for the text of the caller's protocol, and shows it one of ours meanwhile. */
   route(hello: Hello): Acceptance | Failure | { readonly show: Protocol | undefined };
-  onRefused?(hello: Hello, refusal: Failure): void;
+  readonly onRefused?: ((hello: Hello, refusal: Failure) => void) | undefined;
 }
 
 /** With neither `open` nor a refusal, the caller must send its protocol's text. */

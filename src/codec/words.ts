@@ -1,0 +1,32 @@
+import type { Output } from "./output.js";
+import { wordAt, type Reader } from "./reader.js";
+
+/** Bytes as 32-bit words, which are quicker to copy and compare. The last two may overlap. */
+export class Words {
+  readonly size: number;
+  readonly #words: number[] = [];
+
+  /** There must be at least four bytes. */
+  constructor(bytes: Uint8Array, start: number, end: number) {
+    this.size = end - start;
+    for (let at = start; at < end; at += 4) this.#words.push(wordAt(bytes, Math.min(at, end - 4)));
+  }
+
+  writeTo(output: Output): void {
+    const words = this.#words;
+    const start = output.reserve(this.size);
+    const { view } = output;
+    const last = words.length - 1;
+    for (let at = 0; at < last; at++) view.setInt32(start + 4 * at, words[at]!, true);
+    view.setInt32((output.position = start + this.size) - 4, words[last]!, true);
+  }
+
+  standAt({ input, position, end }: Reader): boolean {
+    const words = this.#words;
+    const last = words.length - 1;
+    if (this.size > end - position) return false;
+    for (let at = 0; at < last; at++)
+      if (wordAt(input, position + 4 * at) !== words[at]) return false;
+    return wordAt(input, position + this.size - 4) === words[last];
+  }
+}
