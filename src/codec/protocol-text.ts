@@ -8,6 +8,8 @@ export interface ProtocolText {
   readonly hash: Uint8Array;
 }
 
+const DIGITS = "0123456789abcdef";
+
 const texts = new WeakMap<Protocol, ProtocolText & { readonly key: string }>();
 
 /** `key` is the hash in hexadecimal. */
@@ -21,6 +23,9 @@ export function protocolText(protocol: Protocol): ProtocolText & { readonly key:
   return known;
 }
 
+/** Every HTTP request has hashes to convert, so this makes one flat string and no others. */
 export function toHex(bytes: Uint8Array): string {
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  const codes = [];
+  for (const byte of bytes) codes.push(DIGITS.charCodeAt(byte >> 4), DIGITS.charCodeAt(byte & 15));
+  return String.fromCharCode(...codes);
 }

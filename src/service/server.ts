@@ -141,11 +141,13 @@ export class ServiceServer {
     const guards = [fencing, this.#retryCache].filter((guard) => guard !== undefined);
     const routes =
       (hello.connection.info as Partial<LocalArrival>).selfRoutes ?? protocol.routesTo(binding);
-    const place = binding.join(hello, this.core.queue.budgets);
+    const { lane, isLaneShared, account, leave } = binding.join(hello, this.core.queue.budgets);
     protocol.countSession(1);
-    const onEnd = (): void => (protocol.countSession(-1), place.onEnd());
+    const onEnd = (): void => (protocol.countSession(-1), leave());
     return {
-      ...place,
+      lane,
+      isLaneShared,
+      account,
       binding,
       routes,
       guards,

@@ -51,7 +51,10 @@ export function formatUnixAddress(path: string): string {
 }
 
 export function lastSegment(url: string): string {
-  return decodePath(url.split("?")[0]!.split("/").findLast(Boolean) ?? "");
+  const query = url.indexOf("?");
+  let end = query < 0 ? url.length : query;
+  while (url[end - 1] === "/") end--;
+  return decodePath(url.slice(url.lastIndexOf("/", end - 1) + 1, end));
 }
 
 /** An IPv6 address has brackets in a URL, and none for a socket. */

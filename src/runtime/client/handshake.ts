@@ -1,4 +1,4 @@
-import { readMetadata, type Metadata } from "../../codec/metadata.js";
+import { NO_METADATA, readMetadata, type Metadata } from "../../codec/metadata.js";
 import type { Output } from "../../codec/output.js";
 import { protocolText, toHex } from "../../codec/protocol-text.js";
 import type { Protocol } from "../../codec/protocol.js";
@@ -36,24 +36,27 @@ type ReadReply = (reader: Reader) => HandshakeReply;
 /** The client's side of the handshake. It remembers the server's protocol between connections. */
 export class ClientHandshake {
   readonly options: HandshakeOptions;
+  readonly #capabilities: Metadata;
   /** The protocol that the server is believed to have. */
   #guess: ServerProtocol;
 
   constructor(options: HandshakeOptions) {
     const { protocol } = options;
     this.options = options;
+    this.#capabilities = writeCapabilities(options.capabilities);
     this.#guess = new ServerProtocol(protocol, protocolText(protocol).hash);
   }
 
   /** Writes a request, and returns the function that reads its reply or throws an `RpcError`. */
-  write(output: Output, shows: Disclosure, credentials?: Metadata): ReadReply {
+  write(output: Output, shows: Disclosure, credentials = NO_METADATA): ReadReply {
+    const ours = this.#capabilities;
     const { hash, text } = protocolText(this.options.protocol);
     const guess = this.#guess;
     writeHandshakeRequest(output, {
       clientHash: shows === "nothing" ? new Uint8Array(hash.length) : hash,
       clientText: shows === "text" ? text : undefined,
       serverHash: guess.hash,
-      metadata: { ...credentials, ...writeCapabilities(this.options.capabilities) },
+      metadata: credentials === NO_METADATA ? ours : { ...credentials, ...ours },
     });
     return (reader) => this.#read(reader, guess);
   }

@@ -66,7 +66,7 @@ export class CallReader implements FrameReader {
     const { settings } = this.#queue.budgets;
     const request = readHandshakeRequest(reader);
     const capabilities = readCapabilities(request.metadata);
-    const hello = { ...request, connection, capabilities, serial, call: reader };
+    const hello = Object.assign(request, { connection, capabilities, serial, call: reader });
     const { response, open, refusal } = answerHandshake(hello, this.#router, settings);
     if (open === undefined) {
       sendBareReply(connection.outbox, serial, response, refusal);

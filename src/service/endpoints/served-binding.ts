@@ -38,11 +38,11 @@ export class ServedBinding extends Binding {
     this.stats = stats;
   }
 
-  /** Gives a caller its place in the queue, until `onEnd`. */
+  /** Gives a caller its place in the queue, until it calls `leave`. */
   join(
     { connection, capabilities }: Hello,
     budgets: Budgets,
-  ): Pick<SessionParts, "lane" | "isLaneShared" | "account" | "onEnd"> {
+  ): Pick<SessionParts, "lane" | "isLaneShared" | "account"> & { leave: () => void } {
     const { executor, lane: mailbox } = this.options;
     const { isPersistent, address } = connection.info;
     const caller = connection.principal ?? capabilities.id ?? address;
@@ -54,8 +54,8 @@ export class ServedBinding extends Binding {
     };
     if (share.sessions++ === 0) shares?.set(caller, share);
     if (mailbox === undefined) share.lane.keepsTurn = isSelf(connection);
-    const onEnd = (): void => void (--share.sessions === 0 && shares?.delete(caller));
+    const leave = (): void => void (--share.sessions === 0 && shares?.delete(caller));
     const isLaneShared = mailbox !== undefined || !isPersistent;
-    return { lane: share.lane, isLaneShared, account: share.account, onEnd };
+    return { lane: share.lane, isLaneShared, account: share.account, leave };
   }
 }
