@@ -1,5 +1,4 @@
 import type { Limits } from "../../codec/limits.js";
-import { copyBytes } from "../base/platform.js";
 import type { Batch } from "../wire/batch.js";
 import type { Capabilities } from "../wire/capabilities.js";
 import { PING, sendControl } from "../wire/control.js";
@@ -107,10 +106,9 @@ export class Transport implements PipeEvents {
   }
 
   onData(chunk: Uint8Array, isLent = false): void {
-    const { parser } = this;
     this.bytesIn += chunk.length;
     try {
-      parser.push(isLent && !parser.copies(chunk.length) ? copyBytes(chunk) : chunk, this.#reader);
+      this.parser.push(chunk, this.#reader, isLent);
     } catch (error) {
       this.destroy(error as Error);
     }

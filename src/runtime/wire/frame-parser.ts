@@ -1,6 +1,6 @@
 /** Netty framing: a serial, a count of buffers, then a length and bytes for each buffer. */
 import { LimitError } from "../../codec/limits.js";
-import { allocateBytes } from "../base/platform.js";
+import { allocateBytes, copyBytes } from "../base/platform.js";
 import { concat, fillWith, int32At } from "./bytes.js";
 
 export const FRAME_HEADER_BYTES = 12;
@@ -46,28 +46,28 @@ export class FrameParser {
     this.maxFrameBytes = maxFrameBytes;
   }
 
-  /** Throws as soon as the bytes cannot be a frame within the limits. */
-  push(chunk: Uint8Array, reader: FrameReader): void {
+  /**
+   * Throws as soon as the bytes cannot be a frame within the limits.
+   * @param isLent The chunk's memory is reused once this returns, so what is kept must be copied.
+   */
+  push(chunk: Uint8Array, reader: FrameReader, isLent = false): void {
     for (let at = 0; at < chunk.length && !this.#isStopped;) {
       const start = at + FRAME_HEADER_BYTES;
       if (this.heldBytes === 0 && start <= chunk.length && int32At(chunk, at + 4) === 1) {
         const length = int32At(chunk, at + 8);
         // The usual frame is one buffer within one chunk, and is used where it lies.
         if (length >= 0 && length <= this.maxFrameBytes && length <= chunk.length - start) {
+          if (isLent) return this.push(copyBytes(at > 0 ? chunk.subarray(at) : chunk), reader);
           this.frameCount++;
           reader.onFrame(int32At(chunk, at), chunk, start, start + length);
           at = start + length;
           continue;
         }
       }
-      at = this.#expecting === "bytes" ? this.#takeBytes(chunk, at) : this.#takeWordByte(chunk, at);
+      if (this.#expecting === "bytes") at = this.#takeBytes(chunk, at, isLent);
+      else at = this.#takeWordByte(chunk, at);
       if (this.#missing === 0) this.#advance(reader);
     }
-  }
-
-  /** Whether the next chunk, if it is of this size, would be copied whole and not kept. */
-  copies(size: number): boolean {
-    return this.#expecting === "bytes" && size <= this.#missing && this.#shouldPreallocate(size);
   }
 
   stop(): void {
@@ -84,12 +84,12 @@ export class FrameParser {
     return at + 1;
   }
 
-  #takeBytes(chunk: Uint8Array, at: number): number {
+  #takeBytes(chunk: Uint8Array, at: number, isLent: boolean): number {
     const count = Math.min(this.#missing, chunk.length - at);
     const part = chunk.subarray(at, at + count);
     const offset = this.#announced - this.#missing;
     if (this.#shouldPreallocate(count)) (this.#whole ??= this.#allocateFrame()).set(part, offset);
-    else this.#parts.push(part);
+    else this.#parts.push(isLent ? copyBytes(part) : part);
     this.#missing -= count;
     this.heldBytes += count;
     // Each part costs an object, so a frame that trickles in is joined now and then.

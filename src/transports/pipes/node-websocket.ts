@@ -1,5 +1,4 @@
 import type { ClientRequest, IncomingMessage } from "node:http";
-import { createRequire } from "node:module";
 import type { ConnectionOptions } from "node:tls";
 import type { Limits } from "../../codec/limits.js";
 import { notExecuted, toError } from "../../runtime/base/errors.js";
@@ -46,6 +45,7 @@ export function dialWebSocket(
 
 function loadWs(): new (url: string, options: object) => WsSocket {
   try {
+    const { createRequire } = process.getBuiltinModule("node:module");
     return createRequire(import.meta.url)("ws") as ReturnType<typeof loadWs>;
   } catch (cause) {
     throw new Error('ws:// and wss:// need the package "ws": npm install ws', { cause });

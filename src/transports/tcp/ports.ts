@@ -12,7 +12,7 @@ import type { Timeouts } from "../../runtime/transport/watchdog.js";
 import { formatAddress, formatUnixAddress, withoutBrackets } from "../address.js";
 import { originOf, type Accept, type Traffic } from "../origin.js";
 import { SocketPipe } from "./socket-pipe.js";
-import { socketOptions } from "./sockets.js";
+import { socketOptions, withLentReads } from "./sockets.js";
 import { checkSocketPath, listenOnPath } from "./unix-socket.js";
 
 export interface ListenOptions {
@@ -105,7 +105,8 @@ export class Ports {
   }
 
   #createPlain(): NetServer {
-    return createServer(socketOptions(this.#setup), (socket) => {
+    return createServer({ ...socketOptions(this.#setup), pauseOnConnect: true }, (accepted) => {
+      const socket = withLentReads(accepted);
       if (this.#admit(socket)) this.#accept(socket);
       else this.#setup.counters.refusedConnections++;
     });

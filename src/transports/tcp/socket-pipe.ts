@@ -59,7 +59,10 @@ export class SocketPipe implements Pipe {
         if (this.#isSocket) events.onData(chunk);
         else nextTick(() => events.onData(chunk));
       })
-      .on(LENT_DATA, (lent: Uint8Array) => events.onData(lent, true))
+      .on(LENT_DATA, (lent: Uint8Array) => {
+        this.#traffic.bytesIn += lent.length;
+        events.onData(lent, true);
+      })
       .on("error", (error) => this.destroy((this.#closeReason ??= error)))
       // The peer is gone for good, so do not wait for it to take what is left.
       .on("end", () => this.destroy())
