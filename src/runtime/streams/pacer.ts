@@ -45,6 +45,10 @@ export class Pacer implements Linked<Pacer> {
     this.#transport = transport;
   }
 
+  get waiting(): number {
+    return this.#waiters.size;
+  }
+
   /** Under a lasting backlog, streams may still send one byte for every two that the peer reads. */
   get isCongested(): boolean {
     const transport = this.#transport;

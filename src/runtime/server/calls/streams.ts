@@ -7,6 +7,7 @@ import { isSource, notASource, Pump } from "../../streams/pump.js";
 import { CANCEL, CREDIT, END, ITEM, sendControl } from "../../wire/control.js";
 import { STREAMS_PARAMETER, STREAMS_RESULT } from "../../wire/envelope.js";
 import type { ServerCall } from "./call.js";
+import { FIRST_WINDOW } from "./connection-streams.js";
 import type { ServerConnection } from "./connection.js";
 import type { ItemEncoder } from "./session.js";
 
@@ -19,6 +20,7 @@ export class CallStreams implements ItemDecoding {
   #pump: Pump | undefined = undefined;
   #encoder: ItemEncoder | undefined = undefined;
   #isPrefetching = false;
+  #awaitsCredit = false;
   #lastWindow = 0;
   #lastItemBytes = 0;
 
@@ -108,9 +110,14 @@ export class CallStreams implements ItemDecoding {
   }
 
   #askForItems(): void {
-    if (this.#isPrefetching || !this.#receiver?.isOutOfCredit) return;
-    this.#lastWindow = this.#connection.streams.nextWindow(this.#lastWindow);
-    this.#receiver.grant(this.#lastWindow);
+    if (this.#isPrefetching || this.#awaitsCredit || !this.#receiver?.isOutOfCredit) return;
+    this.#awaitsCredit = true;
+    this.#connection.streams.askForCredit((maxWindow) => {
+      this.#awaitsCredit = false;
+      this.#lastWindow = Math.min(2 * this.#lastWindow || FIRST_WINDOW, maxWindow);
+      this.#receiver!.grant(this.#lastWindow);
+      return this.#lastWindow;
+    });
   }
 }
 
