@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { cpus, platform } from "node:os";
 import { parseArgs } from "node:util";
-import { targetTable } from "./lib/markdown.js";
+import { figureTable, targetTable } from "./lib/markdown.js";
 import { scratchPath } from "./lib/paths.js";
 import { prepare } from "./lib/prepare.js";
 import { stopWorkers } from "./lib/processes.js";
@@ -36,7 +36,7 @@ const USAGE = `npm run bench -- [suites…] [options]
 
 Suites: ${SUITES.join(", ")}; by default all.
   --quick              One short round and small counts: shows that all works, and proves nothing
-  --save               Put the figures and the chart into docs/performance.md
+  --save               Put these suites' figures into docs/performance.md
   --rounds N           By default 3
   --warmup MS          By default 700
   --measure MS         For each round; by default 400
@@ -84,19 +84,24 @@ function describeRun({ rounds, warmupMs, measureMs }, stolenShare) {
   return `Node ${process.versions.node} on ${machine}; ${timing}.${stolen}`;
 }
 
-function section({ title, targets, tables = [] }) {
+function section({ title, targets, tables = [] }, summarize, description) {
   const measured = targets.filter(({ value }) => value !== undefined);
-  const summary = measured.length > 0 ? [targetTable(measured)] : [];
-  return [`### ${title}`, ...summary, ...tables].join("\n\n");
+  const summary = measured.length > 0 ? [summarize(measured)] : [];
+  return [`### ${title}`, description, ...summary, ...tables].join("\n\n");
 }
 
 /** A suite that fails is named in the report, and the others still run. */
 async function runSuite(name, run) {
+  const stolenShare = watchStolenTime();
   const start = performance.now();
   try {
     const { default: suite } = await import(`./suites/${name}.js`);
     const result = await suite(run);
-    return { text: section(result), chart: result.chart };
+    const description = describeRun(run, stolenShare());
+    const [text, forDocs] = [targetTable, figureTable].map((summarize) =>
+      section(result, summarize, description),
+    );
+    return { text, forDocs, chart: result.chart };
   } catch (error) {
     console.error(error);
     process.exitCode = 1;
@@ -109,16 +114,17 @@ async function runSuite(name, run) {
 
 const { run, save, suites } = readArguments();
 await prepare();
-const stolenShare = watchStolenTime();
 const parts = [];
 for (const name of suites) {
   parts.push(await runSuite(name, run));
   console.log(`${parts.at(-1).text}\n`);
 }
-const description = describeRun(run, stolenShare());
-console.log(description);
-const figures = `${[description, ...parts.map(({ text }) => text)].join("\n\n")}\n`;
+const figures = `${parts.map(({ text }) => text).join("\n\n")}\n`;
 const chart = parts.find((part) => part.chart)?.chart;
 writeFileSync(scratchPath("figures.md"), figures);
 if (chart) writeFileSync(scratchPath("performance.svg"), chart);
-if (save) await saveToDocs(figures, chart);
+if (save)
+  await saveToDocs(
+    parts.flatMap(({ forDocs }) => forDocs ?? []),
+    chart,
+  );

@@ -7,14 +7,14 @@ const JOBS = {
   bare: { contestant: "rpcgen" },
   "with validate": { contestant: "rpcgen-application", extra: "validate" },
   "with otel": { contestant: "rpcgen-application", extra: "otel" },
-  "birpc, bare": { contestant: "birpc" },
+  birpc: { contestant: "birpc" },
   "grpc-js": { contestant: "grpc-js-application" },
 };
 
 /** What the application's rate is compared with, and the floor and the aim on `small`. */
 const COMPARISONS = [
   ["bare", "of bare", 0.45, 0.7],
-  ["birpc, bare", "over bare birpc", 3.6, 7],
+  ["birpc", "over bare birpc", 3.6, 7],
   ["grpc-js", "over grpc-js with like interceptors", 35, 80],
 ];
 
@@ -43,7 +43,7 @@ export default async function application(run) {
     panels[`${CHARTED[workload]}: calls a second, 128 in flight`] = {
       "rpcgen, bare": rate("bare"),
       rpcgen: rate("application"),
-      "birpc, bare": rate("birpc, bare"),
+      "birpc, bare": rate("birpc"),
       "grpc-js": rate("grpc-js"),
     };
   }
