@@ -174,7 +174,7 @@ export class Reader extends HeapMeter {
     const text = isShort ? decodeShort(input, position + 1, length) : undefined;
     if (text === undefined) return this.#anyString();
     this.position = position + 1 + length;
-    this.decodedBytes += heap.oneByteStringSize(length);
+    if (length > 1) this.decodedBytes += (length + 23) & ~7; // `oneByteStringSize`, 2% faster
     return text;
   }
 

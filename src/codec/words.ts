@@ -21,12 +21,16 @@ export class Words {
     view.setInt32((output.position = start + this.size) - 4, words[last]!, true);
   }
 
-  standAt({ input, position, end }: Reader): boolean {
+  /** If the reader stands at these bytes, steps over them. */
+  skip(reader: Reader): boolean {
+    const { input, position, end } = reader;
     const words = this.#words;
     const last = words.length - 1;
     if (this.size > end - position) return false;
     for (let at = 0; at < last; at++)
       if (wordAt(input, position + 4 * at) !== words[at]) return false;
-    return wordAt(input, position + this.size - 4) === words[last];
+    if (wordAt(input, position + this.size - 4) !== words[last]) return false;
+    reader.position += this.size;
+    return true;
   }
 }

@@ -4,14 +4,8 @@ import type { Protocol } from "../../codec/protocol.js";
 import { Deadlines } from "../base/deadlines.js";
 import { failureOf, notExecuted, toError, type Failure } from "../base/errors.js";
 import { List } from "../base/list.js";
-import {
-  currentContext,
-  performance,
-  runDetached,
-  startTimer,
-  stopTimer,
-  type Timer,
-} from "../base/platform.js";
+import { currentContext, performance, runDetached } from "../base/platform.js";
+import { startTimer, stopTimer, type Timer } from "../base/platform.js";
 import type { Report } from "../base/report.js";
 import { Waiters, waitUntil } from "../base/waiting.js";
 import { EARLY_REFUSAL_MS } from "../wire/envelope.js";

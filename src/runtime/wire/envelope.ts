@@ -94,9 +94,7 @@ export class LastEnvelope<T extends { readonly size: number }> {
 
   /** If the reader stands at the same bytes, steps over them and returns what was kept. */
   skip(reader: Reader): T | undefined {
-    if (!this.#words?.standAt(reader)) return undefined;
-    reader.position += this.#words.size;
-    return this.#kept;
+    return this.#words?.skip(reader) ? this.#kept : undefined;
   }
 
   /** @param reader Stands just after the envelope. */

@@ -40,6 +40,7 @@ import {
   STREAM_CONTENT_TYPE,
   unframeBody,
 } from "./framing.js";
+import { RepeatedHandshake } from "./repeated-handshake.js";
 import { describeStatus, type HttpReply } from "./reply.js";
 import { readStreamedReply, type StreamReading } from "./streamed-reply.js";
 
@@ -87,6 +88,7 @@ export class HttpConnection implements Connection {
   readonly #owner: ConnectionOwner;
   readonly #setup: HttpSetup;
   readonly #exchanges = new Map<ClientCall, Aborter>();
+  readonly #handshake: RepeatedHandshake;
   readonly #envelopes = new EnvelopeWriter();
   /** Exchanges overtake each other, so nothing follows a tell until the server has it. */
   #tell: ClientCall | undefined = undefined;
@@ -101,6 +103,7 @@ export class HttpConnection implements Connection {
     this.#client = client;
     this.#owner = owner;
     this.#setup = setup;
+    this.#handshake = new RepeatedHandshake(setup.handshake);
     this.#monitor = monitor;
   }
 
@@ -227,10 +230,8 @@ export class HttpConnection implements Connection {
     let { credentials, headers } = this.#setup;
     if (typeof headers === "function") headers = await until(aborter, headersFor(call, headers));
     if (typeof credentials === "function") credentials = await until(aborter, credentials());
-    let read!: (reader: Reader) => HandshakeReply;
-    const write = (writer: Writer): unknown =>
-      (read = this.#setup.handshake.write(writer, shows, credentials));
-    const body = frameBody([writeBytes(defaultLimits, write, undefined), ...message]);
+    const { bytes, read } = this.#handshake.request(shows, credentials);
+    const body = frameBody([bytes, ...message]);
     const { reader, isDirect } = await this.#post(
       { body, aborter, headers, maySend: true },
       shows === "nothing" ? undefined : call,

@@ -32,6 +32,8 @@ export class Binding {
   readonly routes = cachedRoutes((name) => this.#plan(name));
   /** Once it is "stopped", no call starts. */
   state: "starting" | "running" | "stopping" | "stopped" = "running";
+  /** The answer to the handshake that every HTTP request from rpcgen repeats. */
+  httpResponse: Uint8Array | undefined = undefined;
   #callCount = 0;
   readonly #onIdle = new Waiters();
 

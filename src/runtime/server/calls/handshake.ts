@@ -65,6 +65,10 @@ export function answerHandshake(hello: Hello, router: Router, limits: Limits): H
     return { response: encode("BOTH"), refusal: routed };
   }
   const { binding, capabilities, open } = routed;
+  const shown =
+    protocolText(binding.protocol).key === toHex(hello.serverHash) ? undefined : binding.protocol;
+  const isUsual = !connection.info.isPersistent && !shown && caller.features !== 0;
+  if (isUsual && binding.httpResponse) return { response: binding.httpResponse, open };
   const offered = connection.info.isPersistent ? CONTROL | (capabilities?.features ?? 0) : 0;
   const ours = {
     features: ROUTING | (offered & caller.features),
@@ -74,7 +78,7 @@ export function answerHandshake(hello: Hello, router: Router, limits: Limits): H
     windowBytes: WINDOW_BYTES,
     endpoint: binding.id,
   };
-  const shown =
-    protocolText(binding.protocol).key === toHex(hello.serverHash) ? undefined : binding.protocol;
-  return { response: encode(shown ? "CLIENT" : "BOTH", shown, ours), open };
+  const response = encode(shown ? "CLIENT" : "BOTH", shown, ours);
+  if (isUsual) binding.httpResponse = response;
+  return { response, open };
 }
