@@ -25,6 +25,7 @@ export default defineConfig({
       { find: /^rpcgen\/web$/, replacement: source("service/web") },
       { find: /^rpcgen\/(cluster|threads|zookeeper)$/, replacement: source("addons/$1/index") },
       { find: /^rpcgen\/codec$/, replacement: source("codec/index") },
+      { find: /^rpcgen\/json$/, replacement: source("codec/json-form/index") },
       { find: /^rpcgen\/compiler$/, replacement: source("compiler/index") },
     ],
   },

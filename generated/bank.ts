@@ -40,6 +40,7 @@ export const AccountCodec: Codec<Account> = /* @__PURE__ */ defineCodec({
       { name: "note", type: ["null", "string"], default: null },
     ],
   },
+  json: { note: "absent" },
   write: writeAccount,
   read: readAccount,
 });
@@ -67,6 +68,7 @@ export const OverdrawnCodec: Codec<Overdrawn> = /* @__PURE__ */ defineCodec({
     name: "Overdrawn",
     fields: [{ name: "message", type: "string" }, { name: "short", type: "long" }],
   },
+  json: {},
   write: writeOverdrawn,
   read: readOverdrawn,
 });
@@ -161,6 +163,7 @@ export const BankProtocol: Protocol<BankClient, BankHandlers> = /* @__PURE__ */ 
     },
   },
   uses: () => [AccountCodec, OverdrawnCodec],
+  json: {},
   methods: [withdrawMethod, auditMethod, historyMethod],
   createStub: (channel) => new BankStub(channel),
 });

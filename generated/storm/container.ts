@@ -30,6 +30,7 @@ export type ContainerInput = Container;
 export const MagicCodec: Codec<Magic> = /* @__PURE__ */ defineCodec({
   key: "magic",
   definition: { type: "fixed", name: "Magic", namespace: "storm", size: 4 },
+  json: {},
   write: writeMagic,
   read: readMagic,
 });
@@ -45,6 +46,7 @@ function readMagic(reader: Reader): Magic {
 export const SyncCodec: Codec<Sync> = /* @__PURE__ */ defineCodec({
   key: "sync",
   definition: { type: "fixed", name: "Sync", namespace: "storm", size: 16 },
+  json: {},
   write: writeSync,
   read: readSync,
 });
@@ -78,6 +80,7 @@ export const ContainerCodec: Codec<Container, ContainerInput> = /* @__PURE__ */ 
     ],
   },
   uses: () => [MagicCodec, SyncCodec],
+  json: {},
   write: writeContainer,
   read: readContainer,
 });

@@ -32,6 +32,7 @@ export const LocalStateCodec: Codec<LocalState> = /* @__PURE__ */ defineCodec({
     ],
   },
   uses: () => [LocalState_ownerCodec, AssignmentCodec],
+  json: {},
   write: writeLocalState,
   read: readLocalState,
 });
@@ -62,6 +63,7 @@ export const LocalState_ownerCodec: Codec<LocalState["owner"]> = /* @__PURE__ */
     name: "LocalState_owner",
     fields: [{ name: "pid", type: "int" }, { name: "birth", type: "string" }],
   },
+  json: {},
   write: writeLocalState_owner,
   read: readLocalState_owner,
 });

@@ -96,6 +96,7 @@ export const TopologyCodec: Codec<Topology> = /* @__PURE__ */ defineCodec({
       { name: "sha256", type: "string", doc: "Of the jar, in hex." },
     ],
   },
+  json: {},
   write: writeTopology,
   read: readTopology,
 });
@@ -127,6 +128,7 @@ export const ConfigurationCodec: Codec<Configuration> = /* @__PURE__ */ defineCo
     doc: "Given to the topology's code. Stored as `stormconf.ser`.",
     fields: [{ name: "settings", type: { type: "map", values: "string" } }],
   },
+  json: {},
   write: writeConfiguration,
   read: readConfiguration,
 });
@@ -151,6 +153,11 @@ export const TopologyFileCodec: Codec<TopologyFile> = /* @__PURE__ */ defineCode
     name: "TopologyFile",
     symbols: ["stormjar_x2e_jar", "stormcode_x2e_ser", "stormconf_x2e_ser"],
   },
+  json: {
+    stormjar_x2e_jar: "stormjar.jar",
+    stormcode_x2e_ser: "stormcode.ser",
+    stormconf_x2e_ser: "stormconf.ser",
+  },
   write: writeTopologyFile,
   read: readTopologyFile,
 });
@@ -171,6 +178,7 @@ export const AssignmentCodec: Codec<Assignment> = /* @__PURE__ */ defineCodec({
     doc: "One of a topology's workers, which some supervisor is to keep running.",
     fields: [{ name: "topologyId", type: "string" }, { name: "index", type: "int" }],
   },
+  json: {},
   write: writeAssignment,
   read: readAssignment,
 });
@@ -198,6 +206,7 @@ export const SupervisorInfoCodec: Codec<SupervisorInfo> = /* @__PURE__ */ define
       { name: "slots", type: "int", doc: "How many workers it takes." },
     ],
   },
+  json: {},
   write: writeSupervisorInfo,
   read: readSupervisorInfo,
 });
@@ -231,6 +240,7 @@ export const WorkerReportCodec: Codec<WorkerReport> = /* @__PURE__ */ defineCode
     ],
   },
   uses: () => [AssignmentCodec],
+  json: { pid: "absent" },
   write: writeWorkerReport,
   read: readWorkerReport,
 });
@@ -269,6 +279,7 @@ export const WorkerSummaryCodec: Codec<WorkerSummary> = /* @__PURE__ */ defineCo
     ],
   },
   uses: () => [AssignmentCodec, SupervisorInfoCodec],
+  json: { pid: "absent", supervisor: "absent" },
   write: writeWorkerSummary,
   read: readWorkerSummary,
 });
@@ -304,6 +315,7 @@ export const TopologySummaryCodec: Codec<TopologySummary> = /* @__PURE__ */ defi
     ],
   },
   uses: () => [TopologyCodec, WorkerSummaryCodec],
+  json: {},
   write: writeTopologySummary,
   read: readTopologySummary,
 });
@@ -333,6 +345,7 @@ export const InvalidTopologyCodec: Codec<InvalidTopology> = /* @__PURE__ */ defi
     doc: "The topology or its jar cannot be run.",
     fields: [{ name: "message", type: "string" }],
   },
+  json: {},
   write: writeInvalidTopology,
   read: readInvalidTopology,
 });
@@ -356,6 +369,7 @@ export const AlreadyAliveCodec: Codec<AlreadyAlive> = /* @__PURE__ */ defineCode
     doc: "The name is taken.",
     fields: [{ name: "message", type: "string" }],
   },
+  json: {},
   write: writeAlreadyAlive,
   read: readAlreadyAlive,
 });
@@ -379,6 +393,7 @@ export const NotAliveCodec: Codec<NotAlive> = /* @__PURE__ */ defineCodec({
     doc: "There is no such topology.",
     fields: [{ name: "message", type: "string" }],
   },
+  json: {},
   write: writeNotAlive,
   read: readNotAlive,
 });
@@ -402,6 +417,7 @@ export const NotRegisteredCodec: Codec<NotRegistered> = /* @__PURE__ */ defineCo
     doc: "This Nimbus is new, or has given the supervisor up.",
     fields: [{ name: "message", type: "string" }],
   },
+  json: {},
   write: writeNotRegistered,
   read: readNotRegistered,
 });
@@ -651,6 +667,7 @@ export const NimbusProtocol: Protocol<
     NotRegisteredCodec,
     TopologyFileCodec,
   ],
+  json: {},
   methods: [
     uploadJarMethod,
     submitTopologyMethod,

@@ -62,6 +62,7 @@ export const WorkerHeartbeatCodec: Codec<
       { name: "address", type: "string", doc: "Where this protocol is served." },
     ],
   },
+  json: {},
   write: writeWorkerHeartbeat,
   read: readWorkerHeartbeat,
 });
@@ -94,6 +95,7 @@ export const WorkerBirthCodec: Codec<WorkerBirth, WorkerBirthInput> = /* @__PURE
       },
     ],
   },
+  json: {},
   write: writeWorkerBirth,
   read: readWorkerBirth,
 });
@@ -169,6 +171,7 @@ export const WorkerProtocol: Protocol<
     },
   },
   uses: () => [WorkerHeartbeatCodec, WorkerBirthCodec],
+  json: {},
   methods: [getStatusMethod, shutdownMethod],
   createStub: (channel) => new WorkerStub(channel),
 });

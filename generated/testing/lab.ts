@@ -44,6 +44,7 @@ export const RejectedCodec: Codec<Rejected> = /* @__PURE__ */ defineCodec({
     name: "Rejected",
     fields: [{ name: "message", type: "string" }, { name: "reason", type: "string" }],
   },
+  json: {},
   write: writeRejected,
   read: readRejected,
 });
@@ -248,6 +249,7 @@ export const LabProtocol: Protocol<LabClient, LabHandlers> = /* @__PURE__ */ def
     },
   },
   uses: () => [RejectedCodec],
+  json: {},
   methods: [
     echoMethod,
     blobMethod,

@@ -34,6 +34,10 @@ export interface Codec<T, Input = T> extends Decoder<T>, SchemaPart {
   resolve(writerSchema: AvroSchema | object): Decoder<T>;
   /** The same codec, with other limits on size, depth, item count and memory. */
   withLimits(limits: Partial<Limits>): Codec<T, Input>;
+  /** @internal */
+  readonly key?: string;
+  /** @internal */
+  readonly limits?: Limits;
   /** For generated code. */
   readonly write: Write;
   /** For generated code. */
@@ -63,8 +67,11 @@ function createCodec<T, Input>(parts: CodecDefinition, limits: Limits): Codec<T,
   const assemble = (): Json => new SchemaAssembler(parts).assemble(definition);
   let planFrom: ReturnType<typeof planVersions> | undefined;
   const members: Omit<Codec<T, Input>, "schema" | "schemaText"> = {
+    key,
     definition,
     uses,
+    json: parts.json,
+    limits,
     write,
     read,
     encode: (value) => writeBytes(limits, writeRoot, value),

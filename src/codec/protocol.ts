@@ -25,9 +25,13 @@ export interface Protocol<Client = unknown, Handlers = never> {
 /** By this key another installed copy finds a protocol's definition too. */
 const DEFINITION = Symbol.for("rpcgen.definition");
 
+export function definitionOf(protocol: Protocol): SchemaPart | undefined {
+  return Reflect.get(protocol, DEFINITION) as SchemaPart | undefined;
+}
+
 /** The protocol's JSON, in which a default of NaN is no string, as it is in `text`. */
 export function exactJson(protocol: Protocol): JsonObject | undefined {
-  const parts = Reflect.get(protocol, DEFINITION) as SchemaPart | undefined;
+  const parts = definitionOf(protocol);
   return parts && assembleProtocol(parts);
 }
 

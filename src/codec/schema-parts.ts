@@ -9,7 +9,11 @@ export interface SchemaPart {
   readonly definition: Json;
   /** The types that `definition` names. A function, as modules may import each other. */
   readonly uses?: (() => readonly SchemaPart[]) | undefined;
+  /** Where values look unlike the schema. Absent in code that was generated before there was JSON. */
+  readonly json?: Hints | undefined;
 }
+
+export type Hints = string | { readonly [name: string]: unknown };
 
 /**
  * Marks a definition whose namespace also goes to the types within it that have none. Avro has no

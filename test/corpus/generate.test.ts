@@ -8,6 +8,7 @@ import { Diagnostics } from "../../src/compiler/diagnostics.js";
 import { fullName } from "../../src/compiler/model/types.js";
 import { root } from "../cli/project.js";
 import { STRICT_FLAGS } from "../support/generate.js";
+import { throughJson } from "../support/json.js";
 import { Random, randomValue } from "../support/random-values.js";
 import { cases, corpus, inCorpus } from "./corpus.js";
 
@@ -58,6 +59,7 @@ test.each(valid)("random values of the types of $file round-trip", async (entry)
     for (let round = 0; round < VALUES_PER_TYPE; round++) {
       const value = randomValue(type, source);
       expect(codec.decode(codec.encode(value)), name).toEqual(value);
+      throughJson(codec, value);
     }
   }
 });

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { hex } from "../codec/bytes.js";
 import { generateFrom } from "../support/generate.js";
+import { documentOf, replyChecker, throughJson } from "../support/json.js";
 import { avscType, randomSchema, toAvsc } from "../support/random-schemas.js";
 import { Random, randomValue } from "../support/random-values.js";
 
@@ -23,6 +24,22 @@ test("random values have avsc's bytes, and come back equal", () => {
       expect(hex(codec.encode(value))).toBe(hex(expected));
       expect(codec.decode(expected)).toStrictEqual(value);
     }
+  }
+});
+
+test("they come back equal through JSON, which fits the OpenAPI document", () => {
+  const messages = cases.map(({ type }) => ({
+    name: type.name,
+    key: type.name,
+    parameters: [],
+    response: type,
+    errors: [],
+  }));
+  const protocol = { name: "All", namespace: "", types: [], messages };
+  const checkReply = replyChecker(documentOf([{ protocols: [protocol] }]));
+  for (const { type, values, codec } of cases) {
+    const replies = values.map((value) => throughJson(codec, value));
+    checkReply(`/All/${type.name}`, 200, "application/json", replies);
   }
 });
 

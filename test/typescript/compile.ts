@@ -2,6 +2,7 @@ import { deepStrictEqual } from "node:assert";
 import avsc from "avsc";
 import { expect } from "vitest";
 import { generateFrom } from "../support/generate.js";
+import { throughJson } from "../support/json.js";
 
 export const hex = (bytes) =>
   Buffer.from(bytes)
@@ -24,13 +25,14 @@ export async function compile(source, others = {}) {
     field: (name, field) => codec(name).schema.fields.find((one) => one.name === field),
     protocol: (name) => JSON.parse(project.output[`${name}.avpr`]),
     bytes: (name, value) => hex(codec(name).encode(value)),
-    /** Each value arrives as it was sent, and avsc reads its bytes to the end. */
+    /** Each value arrives as it was sent, as JSON too, and avsc reads its bytes to the end. */
     carries(name, ...values) {
       const oracle = avsc.Type.forSchema(codec(name).schema, { wrapUnions: true });
       for (const value of values) {
         const bytes = codec(name).encode(value);
         expect(codec(name).decode(bytes)).toStrictEqual(value);
         expect(oracle.decode(Buffer.from(bytes)).offset).toBe(bytes.length);
+        throughJson(codec(name), value);
       }
     },
     refuses(name, value, message) {
@@ -52,6 +54,7 @@ export function carryDrawnValues(module, types, count: number): string[] {
       const value = draw(seed);
       const bytes = codec.encode(value);
       deepStrictEqual(codec.decode(bytes), value);
+      throughJson(codec, value);
       expect(oracle.decode(Buffer.from(bytes)).offset, name).toBe(bytes.length);
     }
   }

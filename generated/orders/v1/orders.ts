@@ -31,6 +31,7 @@ export interface OrdersHandlers {
 export const NoSuchOrderCodec: Codec<NoSuchOrder> = /* @__PURE__ */ defineCodec({
   key: "noSuchOrder",
   definition: { type: "error", name: "NoSuchOrder", fields: [{ name: "message", type: "string" }] },
+  json: {},
   write: writeNoSuchOrder,
   read: readNoSuchOrder,
 });
@@ -106,6 +107,7 @@ export const OrdersProtocol: Protocol<
     },
   },
   uses: () => [NewOrderCodec, OrderCodec, NoSuchOrderCodec],
+  json: {},
   methods: [placeMethod, trackMethod],
   createStub: (channel) => new OrdersStub(channel),
 });

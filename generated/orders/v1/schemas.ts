@@ -9,6 +9,7 @@ export const NewOrderCodec: Codec<NewOrder> = /* @__PURE__ */ defineCodec({
     name: "NewOrder",
     fields: [{ name: "quantity", type: "double" }, { name: "sku", type: "string" }],
   },
+  json: {},
   write: writeNewOrder,
   read: readNewOrder,
 });
@@ -37,6 +38,7 @@ export const OrderCodec: Codec<Order> = /* @__PURE__ */ defineCodec({
       { name: "sku", type: "string" },
     ],
   },
+  json: {},
   write: writeOrder,
   read: readOrder,
 });

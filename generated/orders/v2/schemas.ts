@@ -18,6 +18,7 @@ export const NewOrderCodec: Codec<NewOrder> = /* @__PURE__ */ defineCodec({
       },
     ],
   },
+  json: {},
   write: writeNewOrder,
   read: readNewOrder,
 });
@@ -53,6 +54,7 @@ export const OrderCodec: Codec<Order> = /* @__PURE__ */ defineCodec({
       },
     ],
   },
+  json: {},
   write: writeOrder,
   read: readOrder,
 });

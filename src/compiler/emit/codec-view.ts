@@ -1,7 +1,9 @@
 /** The view of one type: its declarations, its two functions and its codec. */
 import type { Json } from "../../codec/json.js";
+import type { Hints } from "../../codec/schema-parts.js";
 import { typeDefinition, typeReference } from "../model/avro-json.js";
 import { namedTypesIn, referencesOf } from "../model/graph.js";
+import { namedHints, referenceHints } from "../model/json-hints.js";
 import type { TypeAlias } from "../model/modules.js";
 import type { EnumType, NamedType } from "../model/types.js";
 import { array, format, object, slot, typeArguments } from "./code.js";
@@ -23,7 +25,7 @@ export function namedCodecView(type: NamedType, coders: Coders): View {
     declarations: typeDeclarations(type, scope),
     constants,
     functions: coders.views(type, namedBodies(type, coders, constants)),
-    ...schemaView(typeDefinition(type), referencesOf(type), scope),
+    ...schemaView(typeDefinition(type), referencesOf(type), namedHints(type), scope),
   };
 }
 
@@ -35,7 +37,12 @@ export function aliasCodecView(alias: TypeAlias, coders: Coders): View {
     declarations: aliasDeclarations(alias, scope),
     constants: [],
     functions: [],
-    ...schemaView(typeReference(alias.type), namedTypesIn([alias.type]), scope),
+    ...schemaView(
+      typeReference(alias.type),
+      namedTypesIn([alias.type]),
+      referenceHints(alias.type),
+      scope,
+    ),
   };
 }
 
@@ -51,11 +58,12 @@ export function forwardedCodecs(scope: Scope): string {
 }
 
 /** The members of a `SchemaPart`. */
-export function schemaView(definition: Json, uses: NamedType[], scope: Scope): View {
+export function schemaView(definition: Json, uses: NamedType[], hints: Hints, scope: Scope): View {
   const codecs = uses.map((type) => scope.name(type, "Codec"));
   return {
     definition: slot("definition: ", jsonLiteral(definition), ",", 1),
     uses: codecs.length > 0 && slot("uses: () => ", array(codecs), ",", 1),
+    json: slot("json: ", jsonLiteral(hints as Json), ",", 1),
   };
 }
 

@@ -1,6 +1,7 @@
 /** The view of one protocol: its interfaces, its dispatch table and its stub. */
 import { protocolDefinition } from "../model/avro-json.js";
 import { protocolTypes } from "../model/graph.js";
+import { protocolHints } from "../model/json-hints.js";
 import type { Message, Protocol } from "../model/modules.js";
 import { array, call, format, slot, type Code } from "./code.js";
 import { schemaView, typesSlot } from "./codec-view.js";
@@ -31,7 +32,12 @@ export function protocolView(protocol: Protocol, coders: Coders): View {
     defineProtocol,
     client,
     handlers,
-    ...schemaView(protocolDefinition(protocol), protocolTypes(protocol), scope),
+    ...schemaView(
+      protocolDefinition(protocol),
+      protocolTypes(protocol),
+      protocolHints(protocol),
+      scope,
+    ),
     methods,
     table: slot("methods: ", array(methods.map((method) => method.name)), ",", 1),
     stub: {

@@ -31,6 +31,7 @@ export const MoneyCodec: Codec<Money, MoneyInput> = /* @__PURE__ */ defineCodec(
       { name: "currency", type: "string", default: "EUR" },
     ],
   },
+  json: {},
   write: writeMoney,
   read: readMoney,
 });

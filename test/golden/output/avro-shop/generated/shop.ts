@@ -96,6 +96,7 @@ const statusSymbols = ["OPEN", "PAID"] as const;
 export const StatusCodec: Codec<Status> = /* @__PURE__ */ defineCodec({
   key: "status",
   definition: { type: "enum", name: "Status", namespace: "shop", symbols: ["OPEN", "PAID"] },
+  json: {},
   write: writeStatus,
   read: readStatus,
 });
@@ -116,6 +117,7 @@ export const CardCodec: Codec<Card, CardInput> = /* @__PURE__ */ defineCodec({
     namespace: "shop",
     fields: [{ name: "last4", type: "string" }],
   },
+  json: {},
   write: writeCard,
   read: readCard,
 });
@@ -139,6 +141,7 @@ export const VoucherCodec: Codec<Voucher, VoucherInput> = /* @__PURE__ */ define
     namespace: "shop",
     fields: [{ name: "code", type: "string" }],
   },
+  json: {},
   write: writeVoucher,
   read: readVoucher,
 });
@@ -170,6 +173,7 @@ export const OrderCodec: Codec<Order, OrderInput> = /* @__PURE__ */ defineCodec(
     ],
   },
   uses: () => [StatusCodec, MoneyCodec, CardCodec, VoucherCodec, OrderCodec],
+  json: { payment: { "1": { $tag: "shop.Card" }, "2": { $tag: "shop.Voucher" } } },
   write: writeOrder,
   read: readOrder,
 });
@@ -209,6 +213,7 @@ export const DeclinedCodec: Codec<
     namespace: "shop",
     fields: [{ name: "message", type: "string" }, { name: "retries", type: "int", default: 0 }],
   },
+  json: {},
   write: writeDeclined,
   read: readDeclined,
 });
@@ -283,6 +288,7 @@ export const ShopProtocol: Protocol<ShopClient, ShopHandlers> = /* @__PURE__ */ 
     },
   },
   uses: () => [MoneyCodec, StatusCodec, CardCodec, VoucherCodec, OrderCodec, DeclinedCodec],
+  json: {},
   methods: [placeMethod, auditMethod],
   createStub: (channel) => new ShopStub(channel),
 });

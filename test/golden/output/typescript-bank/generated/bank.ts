@@ -46,6 +46,7 @@ export const AccountCodec: Codec<Account> = /* @__PURE__ */ defineCodec({
     ],
   },
   uses: () => [Account_owner_personCodec, Account_owner_firmCodec],
+  json: { note: "absent" },
   write: writeAccount,
   read: readAccount,
 });
@@ -75,6 +76,7 @@ export const OverdrawnCodec: Codec<Overdrawn> = /* @__PURE__ */ defineCodec({
     name: "Overdrawn",
     fields: [{ name: "message", type: "string" }, { name: "short", type: "long" }],
   },
+  json: {},
   write: writeOverdrawn,
   read: readOverdrawn,
 });
@@ -98,6 +100,7 @@ export const Account_owner_person_kindCodec: Codec<
 > = /* @__PURE__ */ defineCodec({
   key: "account_owner_person_kind",
   definition: { type: "enum", name: "Account_owner_person_kind", symbols: ["person"] },
+  json: {},
   write: writeAccount_owner_person_kind,
   read: readAccount_owner_person_kind,
 });
@@ -120,6 +123,7 @@ export const Account_owner_personCodec: Codec<
     fields: [{ name: "kind", type: "Account_owner_person_kind" }, { name: "name", type: "string" }],
   },
   uses: () => [Account_owner_person_kindCodec],
+  json: {},
   write: writeAccount_owner_person,
   read: readAccount_owner_person,
 });
@@ -143,6 +147,7 @@ export const Account_owner_firm_kindCodec: Codec<
 > = /* @__PURE__ */ defineCodec({
   key: "account_owner_firm_kind",
   definition: { type: "enum", name: "Account_owner_firm_kind", symbols: ["firm"] },
+  json: {},
   write: writeAccount_owner_firm_kind,
   read: readAccount_owner_firm_kind,
 });
@@ -165,6 +170,7 @@ export const Account_owner_firmCodec: Codec<
     fields: [{ name: "kind", type: "Account_owner_firm_kind" }, { name: "number", type: "int" }],
   },
   uses: () => [Account_owner_firm_kindCodec],
+  json: {},
   write: writeAccount_owner_firm,
   read: readAccount_owner_firm,
 });
@@ -266,6 +272,7 @@ export const BankProtocol: Protocol<BankClient, BankHandlers> = /* @__PURE__ */ 
     AccountCodec,
     OverdrawnCodec,
   ],
+  json: { history: { limit: "absent" } },
   methods: [withdrawMethod, auditMethod, historyMethod],
   createStub: (channel) => new BankStub(channel),
 });

@@ -24,6 +24,7 @@ export const ProductCodec: Codec<Product> = /* @__PURE__ */ defineCodec({
     ],
   },
   uses: () => [Product_stateCodec, Product_discount_nullCodec],
+  json: { discount: "absent" },
   write: writeProduct,
   read: readProduct,
 });
@@ -60,6 +61,7 @@ export const SoldOutCodec: Codec<SoldOut> = /* @__PURE__ */ defineCodec({
       { name: "sku", type: "string" },
     ],
   },
+  json: {},
   write: writeSoldOut,
   read: readSoldOut,
 });
@@ -86,6 +88,7 @@ const product_stateSymbols = ["on-sale", "retired"] as const;
 export const Product_stateCodec: Codec<Product["state"]> = /* @__PURE__ */ defineCodec({
   key: "product_state",
   definition: { type: "enum", name: "Product_state", symbols: ["on_x2d_sale", "retired"] },
+  json: { on_x2d_sale: "on-sale" },
   write: writeProduct_state,
   read: readProduct_state,
 });
@@ -101,6 +104,7 @@ function readProduct_state(reader: Reader): unknown {
 export const Product_discount_nullCodec: Codec<null> = /* @__PURE__ */ defineCodec({
   key: "product_discount_null",
   definition: { type: "record", name: "Product_discount_null", fields: [] },
+  json: { $as: "constant", $oneOf: [null] },
   write: writeProduct_discount_null,
   read: readProduct_discount_null,
 });

@@ -56,6 +56,7 @@ export const Page_ProductCodec: Codec<Page<Product>> = /* @__PURE__ */ defineCod
     ],
   },
   uses: () => [ProductCodec],
+  json: { next: "absent" },
   write: writePage_Product,
   read: readPage_Product,
 });
@@ -82,6 +83,7 @@ export const Payment_card_byCodec: Codec<
 > = /* @__PURE__ */ defineCodec({
   key: "payment_card_by",
   definition: { type: "enum", name: "Payment_card_by", symbols: ["card"] },
+  json: {},
   write: writePayment_card_by,
   read: readPayment_card_by,
 });
@@ -104,6 +106,7 @@ export const Payment_cardCodec: Codec<
     fields: [{ name: "by", type: "Payment_card_by" }, { name: "last4", type: "string" }],
   },
   uses: () => [Payment_card_byCodec],
+  json: {},
   write: writePayment_card,
   read: readPayment_card,
 });
@@ -127,6 +130,7 @@ export const Payment_cash_byCodec: Codec<
 > = /* @__PURE__ */ defineCodec({
   key: "payment_cash_by",
   definition: { type: "enum", name: "Payment_cash_by", symbols: ["cash"] },
+  json: {},
   write: writePayment_cash_by,
   read: readPayment_cash_by,
 });
@@ -149,6 +153,7 @@ export const Payment_cashCodec: Codec<
     fields: [{ name: "by", type: "Payment_cash_by" }],
   },
   uses: () => [Payment_cash_byCodec],
+  json: {},
   write: writePayment_cash,
   read: readPayment_cash,
 });
@@ -173,6 +178,7 @@ export const Shop_list_filterCodec: Codec<
     name: "Shop_list_filter",
     fields: [{ name: "prefix", type: "string" }],
   },
+  json: {},
   write: writeShop_list_filter,
   read: readShop_list_filter,
 });
@@ -192,6 +198,7 @@ export const PaymentCodec: Codec<Payment> = /* @__PURE__ */ defineCodec({
   key: "payment",
   definition: ["Payment_card", "Payment_cash"],
   uses: () => [Payment_cardCodec, Payment_cashCodec],
+  json: {},
   write: writePayment_cardOrPayment_cash,
   read: readPayment_cardOrPayment_cash,
 });
@@ -313,6 +320,7 @@ export const ShopProtocol: Protocol<ShopClient, ShopHandlers> = /* @__PURE__ */ 
     Payment_cashCodec,
     SoldOutCodec,
   ],
+  json: { list: { filter: "absent" }, watch: { skus: { $rest: true } } },
   methods: [listMethod, buyMethod, watchMethod, logMethod],
   createStub: (channel) => new ShopStub(channel),
 });
