@@ -54,6 +54,6 @@ export default {
   plugins: [{ name: "types", buildEnd: writeTypes }],
   output: [
     { ...output, dir: ES },
-    { ...output, dir: CJS, format: "cjs", plugins: [ownPath] },
+    { ...output, dir: CJS, format: "cjs", dynamicImportInCjs: false, plugins: [ownPath] },
   ],
 };

@@ -4,6 +4,7 @@ import { byName, callsOf, finely, interleave, ratio } from "../lib/rounds.js";
 const OVER_HTTP = {
   rpcgen: { contestant: "rpcgen-web", scheme: "http" },
   "JSON by hand": { contestant: "http-json" },
+  "rpcgen as JSON": { contestant: "rpcgen-web", scheme: "json" },
   connect: { contestant: "connect", httpVersion: "1.1" },
   trpc: { contestant: "trpc-http" },
 };
@@ -37,6 +38,11 @@ export default async function web(run) {
     const other = Object.keys(jobs)[1];
     const value = ratio(results, "rpcgen", other);
     targets.push({ name: `${label}, over ${other}`, value, atLeast, aim });
+    targets.push({
+      name: `${label}, as JSON, over ${other}`,
+      value: ratio(results, "rpcgen as JSON", other),
+      atLeast: workload === "medium" ? 0.7 : undefined,
+    });
   }
   const tables = [grid("Calls a second", cases, ({ rate }) => withSpread(rate))];
   return { title: "HTTP and WebSocket", targets, tables };

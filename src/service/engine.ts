@@ -21,6 +21,7 @@ import { defaultId, type EndpointConfig } from "./endpoints/config.js";
 import { Deployment } from "./endpoints/deployment.js";
 import { checkHooks, HOOK_NAMES, type ServeOptions } from "./endpoints/hooks.js";
 import { interceptedChannel } from "./interceptors/client.js";
+import type { ServeJson } from "./json/load.js";
 import { Links } from "./links.js";
 import { LocalDialer } from "./local-dialer.js";
 import { checkNames } from "./options.js";
@@ -34,6 +35,7 @@ export interface ServiceHost {
   readonly wrapPipe: WrapPipe;
   /** Connections from callers that the host's own ports hold. */
   readonly countSockets: () => number;
+  readonly loadJson: () => ServeJson;
 }
 
 export type PipeConnectOptions = PipeOptions & Pick<ConnectOptions, "credentials" | "fencingToken">;
@@ -57,10 +59,13 @@ export class ServiceEngine {
   constructor(settings: ServiceSettings, host: ServiceHost) {
     const { accept, counters } = (this.server = new ServiceServer(settings));
     const origins = new AllowedOrigins(settings.allowedOrigins);
+    const serve = settings.json ? host.loadJson() : undefined;
+    const serveJson: HttpServing["serveJson"] =
+      serve && ((exchange) => serve(exchange, this.serving, this.server.registry));
     this.settings = settings;
     this.local = new LocalDialer(settings, accept);
     this.remote = new Links(settings);
-    this.serving = { limits: settings, origins, traffic: counters, accept };
+    this.serving = { limits: settings, origins, traffic: counters, accept, serveJson };
     this.#host = host;
     this.#pipeLinks = new Links({ ...settings, retryForMs: 0 });
   }

@@ -15,6 +15,7 @@ import { Ports, type Listening, type ListenOptions } from "../transports/tcp/por
 import { wrapDuplex } from "../transports/tcp/socket-pipe.js";
 import { ADD_ON_HOST } from "./add-ons.js";
 import type { AddOnHost, EndpointExtension, RunningEndpoint } from "./add-ons.js";
+import { loadJson } from "./json/load.js";
 import { stubChannelOf } from "./call-options.js";
 import { endOfGrace, type CloseOptions } from "./close-options.js";
 import type { ConnectOptions } from "./connect-options.js";
@@ -48,6 +49,7 @@ export class RpcService {
     const settings = serviceSettings(options, heapBudget());
     const engine = (this.#engine = new ServiceEngine(settings, {
       wrapPipe: (given, traffic) => wrapMessagePipe(given, traffic) ?? wrapDuplex(given, traffic),
+      loadJson,
       countSockets: () => this.#ports.sockets.size,
     }));
     const { server, serving } = engine;

@@ -19,6 +19,8 @@ export interface PortableSettings extends ClientSettings, Timeouts {
   readonly retryCacheBytes: number;
   /** Sends callers the message of an undeclared exception. Never its stack. */
   readonly exposeErrors: boolean;
+  /** Makes `httpHandler` and `fetchHandler` take calls in JSON too. */
+  readonly json: boolean;
   /** Pages that may call from another origin, such as `https://app.example`, or `*`. */
   readonly allowedOrigins: readonly string[];
 }
@@ -35,6 +37,7 @@ export const serviceDefaults: PortableSettings & { authenticate: undefined } = {
   maxBufferedBytes: 512 * 2 ** 20,
   retryCacheBytes: 64 * 2 ** 20,
   exposeErrors: false,
+  json: false,
   authenticate: undefined,
   allowedOrigins: [],
 };

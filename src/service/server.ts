@@ -17,7 +17,7 @@ import type { ItemEncoder, SessionParts } from "../runtime/server/calls/session.
 import { CLOSING } from "../runtime/server/listener.js";
 import { createServer, type Server } from "../runtime/server/server.js";
 import { readCallHeader } from "../runtime/wire/envelope.js";
-import type { Accept, Arrival } from "../transports/origin.js";
+import type { Accept, Arrival, Preset } from "../transports/origin.js";
 import { Registry } from "./endpoints/registry.js";
 import type { ServedBinding } from "./endpoints/served-binding.js";
 import { isLocal, isSelf, type LocalArrival } from "./local.js";
@@ -108,6 +108,9 @@ export class ServiceServer {
   #route(hello: Hello): ReturnType<Router["route"]> {
     const { connection } = hello;
     if (this.isDraining && !isLocal(connection)) return CLOSING;
+    const { segment, preset } = connection.info as Arrival;
+    if (preset && "code" in preset) return preset;
+    if (preset && preset.binding.state !== "running") return preset.binding.unavailable;
     let protocol: CallerProtocol | undefined;
     try {
       protocol = this.#protocols.find(hello);
@@ -116,7 +119,6 @@ export class ServiceServer {
       return { ...failure, message: `cannot read the caller's protocol: ${failure.message}` };
     }
     const { registry } = this;
-    const { segment } = connection.info as Arrival;
     const id =
       hello.capabilities.endpoint ?? (segment && registry.has(segment) ? segment : undefined);
     const candidates =
@@ -139,8 +141,9 @@ export class ServiceServer {
   #open(hello: Hello, binding: ServedBinding, protocol: CallerProtocol): SessionParts {
     const fencing = fencingGuard(binding.id, binding.options.fencingToken, hello);
     const guards = [fencing, this.#retryCache].filter((guard) => guard !== undefined);
+    const { selfRoutes, preset } = hello.connection.info as Partial<LocalArrival>;
     const routes =
-      (hello.connection.info as Partial<LocalArrival>).selfRoutes ?? protocol.routesTo(binding);
+      selfRoutes ?? (preset as Preset | undefined)?.routes ?? protocol.routesTo(binding);
     const { lane, isLaneShared, account, leave } = binding.join(hello, this.core.queue.budgets);
     protocol.countSession(1);
     const onEnd = (): void => (protocol.countSession(-1), leave());

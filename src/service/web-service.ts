@@ -11,6 +11,7 @@ import { endOfGrace, type CloseOptions } from "./close-options.js";
 import { defaultId } from "./endpoints/config.js";
 import type { ServeOptions } from "./endpoints/hooks.js";
 import { ServiceEngine } from "./engine.js";
+import { serveJson } from "./json/exchange.js";
 import { checkNames, type Optional } from "./options.js";
 import type { PortableSettings } from "./server-settings.js";
 import { serviceSettings, type Settings } from "./settings.js";
@@ -47,6 +48,8 @@ export class RpcService {
     this.#engine = new ServiceEngine(settings, {
       wrapPipe: wrapMessagePipe,
       countSockets: () => 0,
+      // With an `import()` here, esbuild would wrap every module, also in a page that only calls.
+      loadJson: () => serveJson,
     });
     this.fetchHandler = fetchHandlerOf(this.#engine.serving);
   }

@@ -2,7 +2,10 @@ import type { X509Certificate } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import type { Socket } from "node:net";
 import type { TLSSocket } from "node:tls";
+import type { Failure } from "../runtime/base/errors.js";
+import type { Binding } from "../runtime/server/calls/binding.js";
 import type { AcceptInfo } from "../runtime/server/calls/connection.js";
+import type { Routes } from "../runtime/server/calls/routes.js";
 import type { Pipe } from "../runtime/transport/pipe.js";
 
 /** Who is at the other end, as far as the transport knows. */
@@ -23,6 +26,13 @@ export interface Arrival extends Origin, AcceptInfo {
   locals?: object | undefined;
   /** Over HTTP: where the headers that a handler adds are kept. */
   readonly response?: ResponseHeaders;
+  /** For a JSON call: what its path names, or why it names nothing. */
+  readonly preset?: Preset | Failure | undefined;
+}
+
+export interface Preset {
+  readonly binding: Binding;
+  readonly routes: Routes;
 }
 
 export interface ResponseHeaders {

@@ -59,6 +59,12 @@ async function call(runtime, entry, url) {
   return JSON.parse((await promisify(execFile)(command, args, options)).stdout);
 }
 
+async function echoJson(url) {
+  const headers = { "content-type": "application/json", authorization: "Bearer secret" };
+  const init = { method: "POST", headers, body: '{"text":"1"}' };
+  return (await fetch(`${url}/rpc/Lab/echo`, init)).json();
+}
+
 test.each([
   ["hono.js", "node", "http", "rpcgen", "node"],
   ["fastify.js", "node", "http", "rpcgen", "node"],
@@ -83,6 +89,7 @@ test.each([
     cancelled: "noted",
     lines: ["a", "b"],
   });
+  if (scheme === "http") expect(await echoJson(`http://127.0.0.1:${server.port}`)).toBe("1, ada");
   expect(server.log.replace(DENO_NOTICE, "")).toBe("");
 });
 
@@ -106,6 +113,10 @@ describe("one service for all of workerd's requests", () => {
     for await (const item of items) if (item.length > 0 && ++seen === limit) break;
     return seen;
   }
+
+  test("takes JSON", async () => {
+    expect(await echoJson((await connect()).getAddress())).toBe("1");
+  });
 
   test.each(["http", "ws"])("runs calls that waited for a slot, over %s", async (scheme) => {
     const lab = await connect(scheme);

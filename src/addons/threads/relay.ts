@@ -55,7 +55,9 @@ export function relay({ protocol, pool, host, keys, showsValues }: RelaySetup): 
     writeResponse: showsValues ? method.writeResponse : writeRaw,
   }));
   const has = ({ key }: Method): boolean => keys.includes(key);
-  return { protocol: { ...protocol, methods }, handlers: { has, handle } };
+  // A spread would leave out its definition, which JSON needs.
+  const relayed = Object.create(protocol, { methods: { value: methods } }) as Protocol;
+  return { protocol: relayed, handlers: { has, handle } };
 }
 
 /** The job starts with the first item that is asked for, so one that is never read leaves nothing. */

@@ -14,6 +14,8 @@ export interface HttpExchange {
   readonly backlog: number;
   readonly hasResponded: boolean;
   readonly runInRequest?: Arrival["runInRequest"];
+  /** What a body parser has made of the request. */
+  readonly parsedBody?: unknown;
   /** Before the response begins. */
   addHeader(name: string, value: string): void;
   /** Reads the request's body. Returns false if something else has consumed it. */
@@ -40,11 +42,13 @@ export interface HttpServing {
   readonly origins: AllowedOrigins;
   readonly traffic: Traffic;
   readonly accept: Accept;
+  /** With `json: true`, it gets the requests that are not Avro. */
+  readonly serveJson: ((exchange: HttpExchange) => void) | undefined;
 }
 
 /** Requests take the same queue and handlers as calls over TCP. */
 export function serveExchange(exchange: HttpExchange, serving: HttpServing): void {
-  const { method, origin, url, runInRequest } = exchange;
+  const { method, origin } = exchange;
   const headers = origin.headers!;
   if (allowOrigin(exchange, serving.origins) && method === "OPTIONS") {
     exchange.addHeader("access-control-allow-methods", "POST");
@@ -55,25 +59,38 @@ export function serveExchange(exchange: HttpExchange, serving: HttpServing): voi
     exchange.addHeader("access-control-max-age", "600");
     return exchange.respond(204);
   }
+  const isAvro = isAvroContent(headers["content-type"]);
+  if (!isAvro && serving.serveJson) return serving.serveJson(exchange);
   if (headers.connection !== DIRECT_CONNECTION) exchange.addHeader(INDIRECT_HEADER, "1");
   if (method !== "POST") {
     exchange.addHeader("allow", "POST");
     return sendRefusal(exchange, 405, "Avro calls use POST");
   }
   // A page can post this type to another origin only after a preflight, so this also stops forgery.
-  if (!isAvroContent(headers["content-type"])) {
-    return sendRefusal(exchange, 415, `the content type must be ${CONTENT_TYPE}`);
+  if (!isAvro) {
+    const hint = /json/i.test(headers["content-type"] ?? "") ? ", as the option json is off" : "";
+    return sendRefusal(exchange, 415, `the content type must be ${CONTENT_TYPE}${hint}`);
   }
+  acceptExchange(exchange, serving);
+}
+
+export function acceptExchange(
+  exchange: HttpExchange,
+  serving: HttpServing,
+  preset?: Arrival["preset"],
+): void {
+  const { origin, url, runInRequest } = exchange;
   const pipe = new ExchangePipe(exchange, serving.limits, serving.traffic);
   serving.accept(pipe, {
     address: origin.address,
     port: origin.port,
     certificate: origin.certificate,
-    headers,
+    headers: origin.headers,
     isPersistent: false,
     segment: lastSegment(url),
     response: pipe,
     runInRequest,
+    preset,
   });
 }
 

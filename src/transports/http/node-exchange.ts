@@ -30,6 +30,10 @@ export class NodeExchange implements HttpExchange {
     return this.#response.headersSent || this.#response.destroyed;
   }
 
+  get parsedBody(): unknown {
+    return this.#request.body;
+  }
+
   addHeader(name: string, value: string): void {
     if (/^(vary|set-cookie|cache-control)$/.test(name)) this.#response.appendHeader(name, value);
     else this.#response.setHeader(name, value);

@@ -47,6 +47,17 @@ describe.each([
     expect(await stub.echo("order")).toBe("2");
   });
 
+  test("JSON calls arrive", async () => {
+    const { server } = await threadedLab({}, { ...settings, json: true });
+    const init = {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: '{"data":"AQI="}',
+    };
+    const response = await server.fetchHandler(new Request("http://localhost/Lab/blob", init));
+    expect(await response.json()).toBe("AgE=");
+  });
+
   test("errors are what they would be on the event loop", async () => {
     const { stub, server, another } = await threadedLab({}, { ...settings, maxMessageBytes: 4000 });
     const declared = await failure(stub.echo("declared"));

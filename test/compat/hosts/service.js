@@ -12,6 +12,7 @@ function note(key) {
 }
 
 export const server = new RpcService({
+  json: true,
   authenticate: ({ headers, credentials }) =>
     (headers.authorization ?? credentials.token) === "Bearer secret" && "ada",
 });

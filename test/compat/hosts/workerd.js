@@ -23,7 +23,7 @@ const handlers = {
 };
 
 function newServer() {
-  const server = new RpcService({ maxConcurrentCalls: 1 });
+  const server = new RpcService({ maxConcurrentCalls: 1, json: true });
   server.serve(LabProtocol, handlers);
   return server;
 }
