@@ -1,7 +1,14 @@
 import { existsSync } from "node:fs";
 import type { Argv, CommandModule } from "yargs";
 import { printBuild } from "./report.js";
-import { importPathOption, inputsPositional, projectOption, single, UsageError } from "./usage.js";
+import {
+  importPathOption,
+  inputsPositional,
+  longOption,
+  projectOption,
+  single,
+  UsageError,
+} from "./usage.js";
 
 type Arguments = Awaited<ReturnType<typeof builder>["argv"]>;
 
@@ -18,12 +25,7 @@ function builder(yargs: Argv) {
         defaultDescription: "generated",
       },
       "import-path": importPathOption,
-      long: {
-        choices: ["bigint", "number"],
-        type: "string",
-        coerce: single<"bigint" | "number">("long"),
-        describe: "How a long of Avro input looks in JavaScript",
-      },
+      long: longOption,
       project: projectOption,
       "import-extension": {
         choices: [".js", ".ts", "none"],

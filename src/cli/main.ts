@@ -8,6 +8,7 @@ import { addCompletion, isCompleting, withCommandNamed } from "./completion.js";
 import { describeCommand } from "./describe.js";
 import { generateCommand } from "./generate.js";
 import { initCommand } from "./init.js";
+import { openApiCommand } from "./openapi.js";
 import { pingCommand } from "./ping.js";
 import { schemaCommand } from "./schema.js";
 import { UsageError } from "./usage.js";
@@ -30,6 +31,7 @@ try {
     .command(generateCommand)
     .command(initCommand)
     .command(schemaCommand)
+    .command(openApiCommand)
     .command(breakingCommand)
     .command(describeCommand)
     .command(callCommand)

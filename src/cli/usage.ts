@@ -17,6 +17,13 @@ export const projectOption = {
   describe: "The tsconfig.json for TypeScript input",
 } as const;
 
+export const longOption = {
+  choices: ["bigint", "number"],
+  type: "string",
+  coerce: single<"bigint" | "number">("long"),
+  describe: "How a long of Avro input looks in JavaScript",
+} as const;
+
 export const importPathOption = {
   alias: "I",
   type: "string",

@@ -15,6 +15,7 @@ const INSTALL = {
   java: JDK,
   javac: JDK,
   mvn: JDK,
+  go: "sudo apt-get install golang",
   python3: "sudo apt-get install python3 python3-pip",
   chromium: "sudo apt-get install chromium",
 };
@@ -31,9 +32,9 @@ export function find(program: keyof typeof INSTALL): string {
 export async function run(
   program: keyof typeof INSTALL,
   args: string[],
-  { cwd = root, input = "" } = {},
+  { cwd = root, input = "", env = process.env } = {},
 ) {
-  const running = promisify(execFile)(find(program), args, { cwd, maxBuffer: 2 ** 28 });
+  const running = promisify(execFile)(find(program), args, { cwd, env, maxBuffer: 2 ** 28 });
   // A program that fails leaves its input unread, and is reported by its exit code.
   running.child.stdin!.on("error", () => {}).end(input);
   try {
