@@ -3,7 +3,7 @@ import { describeChoices, describeValue } from "./describe.js";
 import { HeapMeter } from "./heap-meter.js";
 import * as heap from "./heap-sizes.js";
 import { itemBudget, MAX_DATE_MILLIS, tooDeep, tooManyItems } from "./limits.js";
-import { decodeKey, decodeShort, decodeText, MAX_SHORT } from "./text.js";
+import { decodeKey, decodeLonger, decodeShort, MAX_SHORT } from "./text.js";
 
 /** The bytes are not a value of the schema. */
 export class DecodeError extends Error {
@@ -329,7 +329,7 @@ export class Reader extends HeapMeter {
     // Half is the least that it can take. Counting that first spares the heap a string that is refused.
     const least = length >> 1;
     this.allocate(least);
-    const text = decodeText(this.input, start, length) ?? this.fail("a string is not UTF-8");
+    const text = decodeLonger(this.input, start, length) ?? this.fail("a string is not UTF-8");
     this.allocate(heap.stringSize(text, length) - least);
     return text;
   }

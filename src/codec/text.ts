@@ -9,8 +9,8 @@ let wideDecoder: typeof decoder | undefined;
 const { fromCharCode: text } = String;
 const REPLACEMENT = "\ufffd";
 
-export const MAX_SHORT = 24;
 /** Enough for a UUID. */
+export const MAX_SHORT = 36;
 const MAX_MEDIUM = 40;
 const MIN_WIDE = 128;
 
@@ -25,7 +25,12 @@ const knownKeys = Array.from({ length: 1024 }, () => "");
 /** `undefined` if the bytes are not UTF-8. */
 export function decodeText(bytes: Uint8Array, start: number, length: number): string | undefined {
   const short = length <= MAX_SHORT ? decodeShort(bytes, start, length) : undefined;
-  return short ?? decodeMedium(bytes, start, length) ?? decodeAny(bytes, start, length);
+  return short ?? decodeLonger(bytes, start, length);
+}
+
+/** For text that `decodeShort` does not take. */
+export function decodeLonger(bytes: Uint8Array, start: number, length: number): string | undefined {
+  return decodeMedium(bytes, start, length) ?? decodeAny(bytes, start, length);
 }
 
 /** Storing under a new string costs a search of the engine's names, which a known one is spared. */
@@ -141,5 +146,17 @@ export function decodeShort(bytes: Uint8Array, at: number, length: number): stri
   const u = bytes[at + 20]!; if (u > 127) return; if (length === 21) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u);
   const v = bytes[at + 21]!; if (v > 127) return; if (length === 22) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v);
   const w = bytes[at + 22]!; if (w > 127) return; if (length === 23) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w);
-  const x = bytes[at + 23]!; if (x > 127) return; return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x);
+  const x = bytes[at + 23]!; if (x > 127) return; if (length === 24) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x);
+  const y = bytes[at + 24]!; if (y > 127) return; if (length === 25) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y);
+  const z = bytes[at + 25]!; if (z > 127) return; if (length === 26) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z);
+  const A = bytes[at + 26]!; if (A > 127) return; if (length === 27) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, A);
+  const B = bytes[at + 27]!; if (B > 127) return; if (length === 28) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, A, B);
+  const C = bytes[at + 28]!; if (C > 127) return; if (length === 29) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, A, B, C);
+  const D = bytes[at + 29]!; if (D > 127) return; if (length === 30) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, A, B, C, D);
+  const E = bytes[at + 30]!; if (E > 127) return; if (length === 31) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, A, B, C, D, E);
+  const F = bytes[at + 31]!; if (F > 127) return; if (length === 32) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, A, B, C, D, E, F);
+  const G = bytes[at + 32]!; if (G > 127) return; if (length === 33) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, A, B, C, D, E, F, G);
+  const H = bytes[at + 33]!; if (H > 127) return; if (length === 34) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, A, B, C, D, E, F, G, H);
+  const I = bytes[at + 34]!; if (I > 127) return; if (length === 35) return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, A, B, C, D, E, F, G, H, I);
+  const J = bytes[at + 35]!; if (J > 127) return; return text(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z, A, B, C, D, E, F, G, H, I, J);
 }
