@@ -17,6 +17,9 @@ const project = await generateFrom({
     Cart keep(Cart cart = {});
     void note(string text) oneway;
     @stream(true) array<int> count(int to) throws Short;
+    record Keep { string id; }
+    record Drop { string id; }
+    void act(union { Keep, Drop, float, double } what);
     int sum(array<int> @stream(true) numbers);
   }`,
 });
@@ -27,6 +30,7 @@ const HANDLERS = {
   pay: (_account, cents) => cents,
   keep: (cart) => cart,
   note() {},
+  act() {},
   count: (to) => Array(to).keys(),
   async sum(numbers) {
     let sum = 0;
@@ -39,7 +43,7 @@ const HOSTS = {
   httpHandler: async (server) => (await listenHttp(server.httpHandler)).url,
   fetchHandler: async (server) => `http://127.0.0.1:${await listenFetch(server.fetchHandler)}`,
   "express.json()": async (server) =>
-    (await listenHttp(express().use(express.json()).use("/rpc", server.httpHandler))).url,
+    (await listenHttp(express().use(express.json()).use("/rpc/Shop", server.httpHandler))).url,
 };
 
 async function shop(host, { handlers = {}, options = {}, serve = {} } = {}) {
@@ -181,6 +185,9 @@ describe.each(["httpHandler", "fetchHandler"])("%s", (host) => {
     expect(await post("keep", {}, { "rpcgen-metadata": '{"rpcgen.x":""}' })).toEqual(
       invalid("reserved"),
     );
+    expect(await post("act", { what: { $type: "Drop", id: "" } })).toEqual([200, null]);
+    for (const what of [{ $type: "drop", id: "" }, { id: "" }, 0.1])
+      expect(await post("act", { what })).toEqual(invalid('{ "$type": "Drop", … }'));
     const notFound = (text) => [404, failure("NOT_FOUND", "not-executed", text)];
     expect(await post("/Shop/pya")).toEqual(notFound('did you mean "pay"?'));
     expect(await post("/shop/pay")).toEqual(notFound('did you mean "Shop"?'));

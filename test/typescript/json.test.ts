@@ -16,6 +16,9 @@ const TYPES = {
   Stamp: "{ at: Date } | { at: string }",
   Lists: "string[] | Int[]",
   Boxlike: "Record<string, string> | Date | string",
+  Payment: "{ amount: Int } | { amount: Int; iban: string }",
+  Longs: "Date | bigint | string",
+  Maybe: "{ data?: unknown }",
   Dice: "1 | 2 | 3",
   Anything: "{ data: unknown }",
   Chain: "{ next?: Chain }",
@@ -76,6 +79,9 @@ test.each([
   same("Lists", [1]),
   same("Lists", ["1"]),
   ["Boxlike", { $type: "timestamp" }, { $type: "map", value: { $type: "timestamp" } }],
+  ["Longs", at, { $type: "timestamp", value: iso }],
+  same("Maybe", { data: null }),
+  same("Maybe", {}),
   same("Dice", 2),
   same("Anything", { data: { a: [null] } }),
 ])("%s %# has its JSON, comes back equal, and fits the document", (name, value, json) => {
@@ -100,6 +106,11 @@ describe("as people type it", () => {
     expect(fromJson(codec("Scalars"), { ...scalars, ...typed })).toMatchObject(value);
   });
 
+  test("an unknown property does not change a union's member", () => {
+    const transfer = { amount: 1, iban: "x" };
+    expect(fromJson(codec("Payment"), { ...transfer, newer: 1 })).toEqual(transfer);
+  });
+
   test("null is taken for an absent key, and an absent key for null", () => {
     const parcel = fromJson(codec("Parcel"), { state: "lost", "ship-to": null, weight: 1 });
     expect(parcel).toStrictEqual({ state: "lost", weight: 1, note: null });
@@ -120,6 +131,9 @@ test.each([
   ["Parcel", { state: "in_x2d_transit" }, 'parcel.state: expected "in-transit" or "lost"'],
   ["Shape", { kind: "circle", side: 1 }, "shape.radius: expected a 32-bit integer"],
   ["Shape", { kind: "star" }, 'shape: expected { "kind": "square", … } or { "kind": "circle", … }'],
+  ["Payment", { amount: 1, iban: 5 }, "payment.iban: expected a string"],
+  ["Tuples", { pair: ["", 0], short: [1], open: ["", "1", true] }, "tuples.open[2]: expected"],
+  ["When", 1, 'expected a string or { "$type": "timestamp", "value": … }'],
   ["Dice", 4, "dice: expected 1, 2 or 3, got 4"],
 ])("%s %j is refused with its place", (name, json, message) => {
   const refusal = { name: "DecodeError", message: expect.stringContaining(message) };

@@ -125,8 +125,11 @@ function writeTuple(writer: Writer, { fields }: Form, json: unknown, key: Key): 
   );
   fields.forEach((field, at) => {
     const index = rest < 0 || at < rest ? at : items.length - fields.length + at;
-    if (at === rest) write(writer, field.type, items.slice(at, items.length - after), field.key);
-    else writeField(writer, field, items[index], index);
+    if (at !== rest) return writeField(writer, field, items[index], index);
+    writer.enterItems(Math.max(items.length - after - at, 0), "");
+    for (let item = at; item < items.length - after; item++)
+      write(writer, field.type.items, items[item], item);
+    writer.leaveItems();
   });
   writer.leave();
 }

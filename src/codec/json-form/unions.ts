@@ -4,7 +4,7 @@
  */
 import { listChoices } from "../describe.js";
 import { memoize } from "../resolution/schema.js";
-import { ownProperty } from "../values.js";
+import { isObject, ownProperty } from "../values.js";
 import type { Form, FormField, Look } from "./form.js";
 import {
   expected,
@@ -36,7 +36,7 @@ const CLASSES: Readonly<Record<Look, string>> = {
 };
 
 /** Any string is a `string`, so that comes first. These take much, and so come last. */
-const RANKS: Partial<Record<Look, number>> = { string: -1, absent: 1, json: 2 };
+const RANKS: Partial<Record<Look, number>> = { string: -1, json: 1, absent: 2 };
 /** Looks go no deeper, so a choice takes no longer for a larger value. */
 const DEPTHS = [0, 1, 2, 3];
 
@@ -45,7 +45,7 @@ export const branchesOf = memoize((union: Form): Branch[] => {
   const labels = new Set<string>();
   const branches = union.branches.map((form, index): Branch => {
     const { $tag, $box } = union.branchMarks[index]!;
-    const name = $tag ?? $box ?? (form.name || form.look);
+    const name = $tag ?? $box ?? (unwrap(form).name || unwrap(form).look);
     const label = labels.has(name) ? `${name}${index}` : name;
     labels.add(label);
     return { index, form, label, style: $tag ? "tag" : $box ? "box" : "plain" };
@@ -54,7 +54,7 @@ export const branchesOf = memoize((union: Form): Branch[] => {
   branches.sort((a, b) => rank(a) - rank(b));
   const plain = (): Branch[] => branches.filter(({ style }) => style === "plain");
   for (const branch of plain()) {
-    const earlier = branches.slice(0, branches.indexOf(branch));
+    const earlier = branches.slice(0, branches.indexOf(branch)).filter(mayBeBare);
     if (earlier.some(({ form }) => mayPassFor(branch.form, form))) branch.style = "maybe";
   }
   // A map may hold the key `$type`, and so pass for a box.
@@ -73,8 +73,9 @@ export function namedBranch(union: Form, json: unknown): Branch | undefined {
 
 /** For JSON that names none. If it is faulty but looks like one branch, that one says what is wrong. */
 export function likeliestBranch(union: Form, json: unknown): Branch | undefined {
-  let left = branchesOf(union).filter(({ form }) => hasClassOf(form, json));
+  let left = branchesOf(union).filter((one) => mayBeBare(one) && hasClassOf(one.form, json));
   if (left.length > 1) left = left.filter(({ form }) => hasTagsOf(unwrap(form), json));
+  if (left.length > 1 && isObject(json)) left = knowingMost(left, Object.keys(json));
   for (const isStrict of [false, true]) {
     for (const depth of DEPTHS) {
       if (left.length <= 1) return left[0];
@@ -85,9 +86,24 @@ export function likeliestBranch(union: Form, json: unknown): Branch | undefined 
   return left[0];
 }
 
+function mayBeBare({ style }: Branch): boolean {
+  return style === "plain" || style === "maybe";
+}
+
+/** So that a faulty property is refused, and not dropped by a branch that does not know it. */
+function knowingMost(branches: Branch[], keys: string[]): Branch[] {
+  const counts = branches.map(
+    ({ form }) => keys.filter((key) => mayHaveKey(unwrap(form), key)).length,
+  );
+  const most = Math.max(...counts);
+  return branches.filter((_, at) => counts[at] === most);
+}
+
 export function expectedOfUnion(union: Form): string {
   const words = branchesOf(union).map(({ form, label, style }) => {
-    if (style === "box" || style === "tag") return `{ "$type": ${JSON.stringify(label)}, … }`;
+    if (style !== "plain" && (style !== "maybe" || form.look !== "object")) {
+      return `{ "$type": ${JSON.stringify(label)}, ${style === "tag" ? "" : '"value": '}… }`;
+    }
     const tag = tagsOf(form).find(({ type }) => type.choices!.length === 1);
     return tag ? `{ ${JSON.stringify(tag.key)}: ${expected(tag.type)}, … }` : expected(form);
   });
@@ -166,7 +182,8 @@ function fitsField(
 }
 
 function fitsScalar({ look }: Form, json: unknown, isStrict: boolean): boolean {
-  if (look === "null" || look === "constant") return !isStrict || json !== undefined;
+  if (look === "null" || look === "constant" || look === "json")
+    return !isStrict || json !== undefined;
   if (look === "int" || look === "number") return Number.isInteger(json);
   if (look === "bigint")
     return parseBigint(json) !== undefined && (!isStrict || typeof json === "string");

@@ -28,7 +28,7 @@ export function serveJson(exchange: HttpExchange, serving: HttpServing, registry
   if (!IS_JSON.test(headers!["content-type"] ?? "")) {
     return refuse(exchange, 415, `the content type must be ${JSON_TYPE}, in UTF-8`);
   }
-  const found = findTarget(exchange.url, registry);
+  const found = findTarget(exchange.originalUrl ?? exchange.url, registry);
   const target = "code" in found ? undefined : found;
   let head;
   try {

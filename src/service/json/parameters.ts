@@ -14,8 +14,8 @@ import { offerNearest } from "./nearest.js";
 
 /** It drops a byte order mark. */
 const decoder = new TextDecoder("utf-8", { fatal: true });
-/** Text this short cannot grow to more than a megabyte, so it is not measured before it is parsed. */
-const MIN_MEASURED_BYTES = 16 * 1024;
+/** Shorter text can neither take much memory nor nest beyond the stack, so it is not measured. */
+const MIN_MEASURED_BYTES = 4096;
 
 /** @param read The method's own reader, which gets the parameters as Avro. */
 export function readingJson(parameters: Form, read: Read<unknown[]>): Read<unknown[]> {

@@ -14,6 +14,8 @@ export interface HttpExchange {
   readonly backlog: number;
   readonly hasResponded: boolean;
   readonly runInRequest?: Arrival["runInRequest"];
+  /** With the part that a framework has cut off as the place of the handler. */
+  readonly originalUrl?: string | undefined;
   /** What a body parser has made of the request. */
   readonly parsedBody?: unknown;
   /** Before the response begins. */

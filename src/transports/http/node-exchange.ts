@@ -10,7 +10,7 @@ export class NodeExchange implements HttpExchange {
   readonly url: string;
   readonly origin: Origin;
   /** `body` is there if a parser such as `express.raw` has read the request. */
-  readonly #request: IncomingMessage & { body?: unknown };
+  readonly #request: IncomingMessage & { body?: unknown; originalUrl?: string };
   readonly #response: ServerResponse;
   #onProgress: (() => void) | undefined = undefined;
 
@@ -28,6 +28,10 @@ export class NodeExchange implements HttpExchange {
 
   get hasResponded(): boolean {
     return this.#response.headersSent || this.#response.destroyed;
+  }
+
+  get originalUrl(): string | undefined {
+    return this.#request.originalUrl;
   }
 
   get parsedBody(): unknown {
