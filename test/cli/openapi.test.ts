@@ -39,3 +39,10 @@ test("inputs without a protocol are an error", () => {
   );
   expect([status, stdout, stderr]).toEqual([1, "", expect.stringContaining("no protocol")]);
 });
+
+test("two protocols of one name get paths of their own, with a warning", () => {
+  const text = "protocol A { void ping(); }";
+  const { stdout, stderr } = project({ "idl/1/a.avdl": text, "idl/2/a.avdl": text }).run("openapi");
+  expect(Object.keys(JSON.parse(stdout).paths)).toEqual(["/A/ping", "/A_2/ping"]);
+  expect(stderr).toContain('serve it with the id "A_2"');
+});

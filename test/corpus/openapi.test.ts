@@ -18,10 +18,9 @@ test.each(withProtocols)("a validator accepts the document of $file", async ({ m
   expect(await validator.validate(documentOf(modules))).toEqual({ valid: true });
 });
 
-test("and that of idl/, in which two versions of a protocol get paths of their own", async () => {
-  const { text, diagnostics } = await printOpenApi({ cwd: root, inputs: ["idl"] });
+test("and that of idl/", async () => {
+  const { text } = await printOpenApi({ cwd: root, inputs: ["idl"] });
   const document = JSON.parse(text);
   expect(await validator.validate(document)).toEqual({ valid: true });
   expect(Object.keys(document.paths)).toContain("/Bank/withdraw");
-  expect(diagnostics.map(({ message }) => message).join()).toContain("another protocol is called");
 });

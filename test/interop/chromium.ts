@@ -18,6 +18,12 @@ const browser = () =>
   (launched ??= chromium.launch({ executablePath: find("chromium"), args: ["--disable-quic"] }));
 afterAll(async () => (await launched)?.close());
 
+export async function newPage() {
+  const page = await (await browser()).newPage();
+  onTestFinished(() => page.close());
+  return page;
+}
+
 /**
  * Serves a page, and `server` beside it at /rpc and at `wsUrl`. `open` has the page itself run a
  * script, as the policy does not bind what the debugger evaluates. `run` resolves to what that
@@ -44,8 +50,7 @@ export async function site(server = service(), { worker = "" } = {}) {
   }
   async function open(body: string) {
     await publish(body);
-    const page = await (await browser()).newPage();
-    onTestFinished(() => page.close());
+    const page = await newPage();
     await page.goto(url);
     return page;
   }
