@@ -1,7 +1,8 @@
 import { describeValue, type Key } from "./describe.js";
 import { stringifyJson, type Json } from "./json.js";
 import { changeLimits, defaultLimits, tooLarge, type Limits } from "./limits.js";
-import { Reader } from "./reader.js";
+import { readBytes } from "./read-bytes.js";
+import type { Reader } from "./reader.js";
 import { readTranscoded } from "./resolution/index.js";
 import { planVersions } from "./resolution/versions.js";
 import { SchemaAssembler, type SchemaPart } from "./schema-parts.js";
@@ -11,7 +12,7 @@ import type { Writer } from "./writer.js";
 
 /** Checks a value and writes it. `key` is its place in its parent, for error messages. */
 export type Write = (writer: Writer, value: unknown, key: Key) => void;
-export type Read<T = unknown> = (reader: Reader) => T;
+export type Read<T = unknown> = (reader: Reader, key?: Key) => T;
 
 export type AvroSchema = string | readonly AvroSchema[] | { readonly [key: string]: unknown };
 
@@ -53,9 +54,6 @@ export function defineCodec<const T, const Input = T>(
   return createCodec(definition, defaultLimits);
 }
 
-// Decoding runs none of the user's code, so it is never re-entered and one reader serves all.
-const reader = new Reader();
-
 function createCodec<T, Input>(parts: CodecDefinition, limits: Limits): Codec<T, Input> {
   const { key, definition, uses, write } = parts;
   const read = parts.read as Read<T>;
@@ -68,13 +66,13 @@ function createCodec<T, Input>(parts: CodecDefinition, limits: Limits): Codec<T,
     write,
     read,
     encode: (value) => writeBytes(limits, writeRoot, value),
-    decode: (bytes) => readBytes(limits, read, bytes),
+    decode: (bytes) => decode(limits, read, bytes, key),
     resolve(writerSchema) {
       const transcoder = (planFrom ??= planVersions(assemble, key))(writerSchema);
       const readRoot: Read<T> = transcoder
         ? (from) => readTranscoded(from, transcoder, read)
         : read;
-      return { decode: (bytes) => readBytes(limits, readRoot, bytes) };
+      return { decode: (bytes) => decode(limits, readRoot, bytes, key) };
     },
     withLimits: (changes) => createCodec(parts, changeLimits(limits, changes)),
   };
@@ -100,15 +98,8 @@ class LazySchema {
   }
 }
 
-function readBytes<T>(limits: Limits, read: Read<T>, bytes: Uint8Array): T {
+function decode<T>(limits: Limits, read: Read<T>, bytes: Uint8Array, key: string): T {
   if (!isBytes(bytes)) throw new TypeError(`expected a Uint8Array, got ${describeValue(bytes)}`);
   if (bytes.length > limits.maxMessageBytes) throw tooLarge(limits);
-  reader.limits = limits;
-  try {
-    const value = read(reader.open(bytes, 0, bytes.length));
-    reader.finish();
-    return value;
-  } finally {
-    reader.close();
-  }
+  return readBytes(limits, read, bytes, key);
 }

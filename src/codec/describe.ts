@@ -7,8 +7,10 @@ const MAX_CHOICES = 8;
 
 /** `order.items[3].price`. An empty key is no step, and the middle of a long path is left out. */
 export function describePath(keys: readonly Key[]): string {
-  const steps = keys.filter((key) => key !== "").map(describeStep);
-  if (steps.length > MAX_STEPS) steps.splice(MAX_STEPS / 2, steps.length - MAX_STEPS, "…");
+  const all = keys.filter((key) => key !== "");
+  const hidden = all.splice(MAX_STEPS / 2, all.length - MAX_STEPS);
+  const steps = all.map(describeStep);
+  if (hidden.length > 0) steps.splice(MAX_STEPS / 2, 0, "…");
   return steps.join("").replace(/^\./, "");
 }
 

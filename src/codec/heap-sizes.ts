@@ -13,6 +13,8 @@ export const EMPTY_ARRAY = 32;
 export const BOXED_NUMBER = 16;
 export const BIGINT = 24;
 export const DATE = 96;
+/** A guess at what a conversion returns, beyond its wire value. */
+export const CONVERTED = 192;
 /** With its stack trace, and without its fields. */
 export const ERROR = 480;
 /** A `Uint8Array`, and the `ArrayBuffer` that it may have to itself. */

@@ -1,11 +1,22 @@
-/** `rpcgen/codec`: all that generated code imports. */
+/** `rpcgen/codec`: all that generated code imports, conversions, and the errors of codecs. */
+export { builtIns } from "./built-ins.js";
 export { defineCodec, type Codec } from "./codec.js";
+export {
+  defineConversion,
+  fromWire,
+  isConvertible,
+  toWire,
+  type Conversion,
+} from "./conversion.js";
 export { readDate, writeDate } from "./date.js";
 export { readDecimal, writeDecimal } from "./decimal.js";
 export { AvroError, errorFields, restoreError } from "./declared-errors.js";
 export type { Key } from "./describe.js";
 export { addPair, addToMap, addToSet, ObjectKeys } from "./entries.js";
+export { DecodeError, EncodeError, failedAt } from "./errors.js";
+export { readFloats, writeFloats } from "./floats.js";
 export { readJson, writeJson } from "./json-text.js";
+export { LimitError } from "./limits.js";
 export { defineMethod, type CallContext } from "./method.js";
 export { defineProtocol, type Protocol } from "./protocol.js";
 export type { Reader } from "./reader.js";

@@ -1,15 +1,9 @@
-import { brand } from "./brand.js";
-import { describeChoices, describeValue } from "./describe.js";
+import { describeChoices, describeValue, type Key } from "./describe.js";
+import { DecodeError } from "./errors.js";
 import { HeapMeter } from "./heap-meter.js";
 import * as heap from "./heap-sizes.js";
 import { itemBudget, MAX_DATE_MILLIS, tooDeep, tooManyItems } from "./limits.js";
 import { decodeKey, decodeShort, decodeText, MAX_SHORT } from "./text.js";
-
-/** The bytes are not a value of the schema. */
-export class DecodeError extends Error {
-  override name = "DecodeError";
-}
-brand(DecodeError, "DecodeError");
 
 const NO_BYTES = new Uint8Array(0);
 
@@ -88,8 +82,8 @@ export class Reader extends HeapMeter {
     this.#view = this.#slab = undefined;
   }
 
-  fail(problem: string): never {
-    throw new DecodeError(`invalid Avro data: ${problem}`);
+  fail(problem: string, key: Key = ""): never {
+    throw new DecodeError(`invalid Avro data: ${problem}`, [key]);
   }
 
   boolean(): boolean {
@@ -104,7 +98,7 @@ export class Reader extends HeapMeter {
   }
 
   /** A long as a number. One beyond 2^53 fails, rather than be rounded. */
-  safeLong(): number {
+  safeLong(key?: Key): number {
     let byte = this.#byte();
     const sign = byte & 1;
     // The sign bit stays out of the sum, which is therefore exact up to 2^53.
@@ -115,7 +109,7 @@ export class Reader extends HeapMeter {
       magnitude += (byte & 0x7f) * scale;
     }
     if (magnitude + sign > Number.MAX_SAFE_INTEGER) {
-      this.fail("a long is beyond 2^53, where a number is not exact");
+      this.fail("a long is beyond 2^53, where a number is not exact", key);
     }
     if (magnitude >= 2 ** 31) this.allocate(heap.BOXED_NUMBER);
     return sign === 1 ? -magnitude - 1 : magnitude;
@@ -144,9 +138,9 @@ export class Reader extends HeapMeter {
     return longs[0]!;
   }
 
-  timestamp(): Date {
-    const millis = this.safeLong();
-    if (Math.abs(millis) > MAX_DATE_MILLIS) this.fail(`a Date cannot hold ${millis} ms`);
+  timestamp(key?: Key): Date {
+    const millis = this.safeLong(key);
+    if (Math.abs(millis) > MAX_DATE_MILLIS) this.fail(`a Date cannot hold ${millis} ms`, key);
     this.allocate(heap.DATE);
     return new Date(millis);
   }

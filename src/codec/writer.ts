@@ -1,5 +1,5 @@
-import { brand } from "./brand.js";
 import { describeChoices, describePath, describeValue, type Key } from "./describe.js";
+import { EncodeError } from "./errors.js";
 import { itemBudget, LimitError, tooDeep, tooManyItems } from "./limits.js";
 import { Output } from "./output.js";
 import {
@@ -11,12 +11,6 @@ import {
   type Properties,
   type Unchecked,
 } from "./values.js";
-
-/** The value does not fit the schema. The message starts with the path to the fault. */
-export class EncodeError extends TypeError {
-  override name = "EncodeError";
-}
-brand(EncodeError, "EncodeError");
 
 /**
  * Checks values and writes them. Each method takes the value's key in its parent, and the `enter`
@@ -49,9 +43,9 @@ export class Writer extends Output {
     }
   }
 
-  fail(value: unknown, key: Key, expected: string): never {
+  fail(value: unknown, key: Key, expected: string, options?: { cause?: unknown }): never {
     const problem = `expected ${expected}, got ${describeValue(value)}`;
-    throw new EncodeError(`${this.#pathTo(key)}: ${problem}`);
+    throw new EncodeError(problem, this.#pathTo(key), options);
   }
 
   /** `undefined` means absent, so it passes for null. */
@@ -206,7 +200,8 @@ export class Writer extends Output {
   enter(key: Key): void {
     if (this.#depth >= this.limits.maxDepth) {
       const { message } = tooDeep(this.limits);
-      throw new LimitError(`${this.#pathTo(key)}: ${message}; does the value contain itself?`);
+      const path = describePath(this.#pathTo(key));
+      throw new LimitError(`${path}: ${message}; does the value contain itself?`);
     }
     this.#path[this.#depth++] = key;
   }
@@ -215,8 +210,8 @@ export class Writer extends Output {
     this.#depth--;
   }
 
-  #pathTo(key: Key): string {
-    return describePath([...this.#path.slice(0, this.#depth), key]);
+  #pathTo(key: Key): Key[] {
+    return [...this.#path.slice(0, this.#depth), key];
   }
 }
 

@@ -2,6 +2,7 @@ import { loadAvro } from "./avro/index.js";
 import type { Diagnostics, Location } from "./diagnostics.js";
 import type { Inputs } from "./inputs.js";
 import type { Module } from "./model/modules.js";
+import type { LogicalConversion } from "./model/types.js";
 import type { Settings } from "./settings.js";
 
 export interface Loaded {
@@ -12,6 +13,8 @@ export interface Loaded {
   consulted: string[];
   /** A place in each file that a type or a protocol takes something from. */
   typeSources(): Location[];
+  /** Those that TypeScript input exports for Avro input. */
+  conversions?: LogicalConversion[];
 }
 
 /** Runs each front end that has input. Only TypeScript input pays for loading ts-morph. */
@@ -20,12 +23,14 @@ export async function loadModules(
   settings: Settings,
   diagnostics: Diagnostics,
 ): Promise<Loaded> {
-  const parts: Loaded[] = [loadAvro(inputs.avro, settings, diagnostics)];
+  const parts: Loaded[] = [];
   if (inputs.typescript.length > 0) {
     const { loadTypeScript } = await import("./typescript/index.js");
     const { project } = settings;
     parts.push(loadTypeScript(inputs.typescript, project ? { project } : {}, diagnostics));
   }
+  const conversions = parts[0]?.conversions;
+  parts.unshift(loadAvro(inputs.avro, { ...settings, conversions }, diagnostics));
   return {
     modules: parts.flatMap(({ modules }) => modules),
     watchFiles: parts.flatMap(({ watchFiles }) => watchFiles),

@@ -6,6 +6,7 @@ import { findInputs } from "./inputs.js";
 import { loadModules } from "./load.js";
 import { protocolJson, schemaJson } from "./model/avro-json.js";
 import { identityOf, statOf } from "./paths.js";
+import { readSource } from "./read-source.js";
 import { resolveSettings, type Settings } from "./settings.js";
 
 /** One file's Avro JSON. There is no text if there are errors. */
@@ -18,6 +19,13 @@ export async function printSchema(
   const print = diagnostics.hasErrors ? undefined : await load(file, settings, diagnostics);
   const text = print && !diagnostics.hasErrors ? stringifyJson(print(), "  ") : undefined;
   return { text, diagnostics: diagnostics.all };
+}
+
+/** The project's inputs that define conversions, which hold for all its files. */
+function conversionFiles(): string[] {
+  const ignored = new Diagnostics();
+  const { typescript } = findInputs(resolveSettings({}, ignored), ignored);
+  return typescript.filter((path) => readSource(path, ignored)?.text.includes("defineConversion"));
 }
 
 /** Gives a function, which may be called only if there were no errors. */
@@ -38,6 +46,7 @@ async function load(
     return () =>
       "protocol" in contents ? protocolJson(contents.protocol) : schemaJson(contents.schema);
   }
+  inputs.typescript.push(...conversionFiles());
   const { modules } = await loadModules(inputs, settings, diagnostics);
   const own = modules.find(({ source }) => identityOf(source.path) === identityOf(resolve(file)));
   return () => {

@@ -1,4 +1,6 @@
 /// <reference types="node" preserve="true" />
+export { DecodeError, EncodeError } from "../codec/errors.js";
+export { LimitError } from "../codec/limits.js";
 export type { CallContext, Locals } from "../codec/method.js";
 export type { RpcGateway } from "../codec/stub.js";
 export type { Resolver } from "../transports/address.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { generateFrom } from "../support/generate.js";
-import { loadValid, protocol } from "./load.js";
+import { load, protocol } from "./load.js";
 
 const decimal = (precision, scale) => ({ logicalType: "decimal", precision, scale });
 const fixed = (size) => ({ type: "fixed", name: "F", size });
@@ -21,7 +21,7 @@ test.each([
   [{ ...fixed(16), ...decimal(38, 2) }, "decimal"],
   [{ ...fixed(16), ...decimal(39, 2) }, undefined],
 ])("%j looks like %s", (schema, view) => {
-  const { modules, json } = loadValid({ "t.avsc": schema });
+  const { modules, json } = load({ "t.avsc": schema });
   expect((modules[0].types[0] ?? modules[0].aliases[0].type).view?.as).toBe(view);
   expect(json()).toEqual(schema);
 });

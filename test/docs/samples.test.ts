@@ -11,7 +11,9 @@ import { project, root } from "../cli/project.js";
 import { authority } from "../support/certificates.js";
 import { MANUAL, samplesOf } from "./pages.js";
 
-const samples = MANUAL.flatMap((page) => samplesOf(page, ["ts", "js", "avdl"]));
+// The recipes need other people's packages, so test/compat runs them.
+const pages = MANUAL.filter((page) => page !== "docs/conversions.md");
+const samples = pages.flatMap((page) => samplesOf(page, ["ts", "js", "avdl"]));
 const inputs = samples.filter(({ file }) => file?.startsWith("idl/"));
 /** A reader or a thread runs these, when another sample starts it. */
 const modules = samples.filter(({ file }) => file === "reader.ts" || file === "handlers.ts");

@@ -63,7 +63,7 @@ describe("the clash rule", () => {
   test("lets users' names win, and the protocol's own namespace", async () => {
     expect(exportsOf(project.output["clashes.ts"]).sort().join(" ")).toBe(
       "Event EventCodec EventInput PClient PClientCodec PClientInput PClient_ PHandlers " +
-        "PProtocol Plan PlanCodec PlanCodecCodec PlanCodec_ PlanInput PlanInputCodec " +
+        "PProtocol Plan PlanCodec PlanCodecCodec PlanCodecSymbols PlanCodec_ PlanInput PlanInputCodec " +
         "PlanInputInput PlanInput_ b_Event b_EventCodec b_EventInput",
     );
     const { PlanCodec_, EventCodec } = await project.load("clashes");

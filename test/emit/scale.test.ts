@@ -13,10 +13,14 @@ function chain(length: number, end: string) {
 const size = ({ output }) => Object.values(output).join("").length;
 
 test.each([
-  ["chain", "int"],
-  ["cycle", "T0"],
-])("the output for a long %s grows in step with it", async (_, end) => {
+  ["chain", "int", ["T0"]],
+  ["cycle", "T0", ["Chain", "T0"]],
+])("the output for a long %s grows in step with it", async (_, end, tooDeep) => {
   const [small, large] = [await chain(200, end), await chain(2000, end)];
+  expect(small.warnings).toEqual([]);
+  expect(large.warnings).toEqual(
+    tooDeep.map((name) => expect.stringMatching(`^"${name}" will work only with the very same`)),
+  );
   expect(size(large) / size(small)).toBeLessThan(12);
   expect(JSON.parse(large.output["Chain.avpr"]).protocol).toBe("Chain");
   const schema = stringifyJson(schemaJson(large.modules[0].types[0]));

@@ -2,9 +2,9 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
-import { loadAvro } from "../../src/compiler/avro/index.js";
 import { Diagnostics } from "../../src/compiler/diagnostics.js";
 import { emit, type EmitOptions } from "../../src/compiler/emit/index.js";
+import { loadModules } from "../../src/compiler/load.js";
 import { scratchFolder } from "./scratch.js";
 
 export const ROOT = fileURLToPath(new URL("../../", import.meta.url));
@@ -71,10 +71,7 @@ export async function generateFrom(files: Record<string, string>, options: Optio
 async function load(inputs: string[], options: Options, diagnostics: Diagnostics) {
   const avro = inputs.filter((file) => /\.av(dl|pr|sc)$/.test(file));
   const typescript = inputs.filter((file) => /\.[cm]?tsx?$/.test(file));
-  const { modules } = loadAvro(avro, options, diagnostics);
-  if (typescript.length === 0) return modules;
-  const { loadTypeScript } = await import("../../src/compiler/typescript/index.js");
-  return [...modules, ...loadTypeScript(typescript, {}, diagnostics).modules];
+  return (await loadModules({ avro, typescript }, options, diagnostics)).modules;
 }
 
 /** Declaration files never change, and take longer to parse than the output takes to check. */

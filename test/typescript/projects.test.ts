@@ -197,7 +197,7 @@ describe("packages", () => {
         import type { Db } from "db";
         export interface Store extends RpcGateway { use(options: { db: Db }): void }`,
     });
-    expect(failure).toEqual([expect.stringMatching(/^store.ts: .*"options.db.open" is a /)]);
+    expect(failure).toEqual([expect.stringMatching(/^store.ts: .*"options.db" is an interface /)]);
   });
 
   test("a zod schema in place of its type is named as the mistake", async () => {

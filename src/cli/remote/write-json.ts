@@ -13,7 +13,8 @@ import {
   type UnionSchema,
 } from "../../codec/resolution/schema.js";
 import { writeBytes } from "../../codec/writer-pool.js";
-import { EncodeError, type Writer } from "../../codec/writer.js";
+import { EncodeError } from "../../codec/errors.js";
+import type { Writer } from "../../codec/writer.js";
 import { typeText } from "./type-text.js";
 
 export function writeJson(writer: Writer, schema: Schema, value: unknown, key: Key): void {

@@ -42,7 +42,7 @@ export function planTranscoding(
 export function readTranscoded<T>(
   reader: Reader,
   transcoder: Transcoder,
-  read: (reader: Reader) => T,
+  read: (reader: Reader, key: string) => T,
 ): T {
   const output = acquireWriter(reader.limits);
   try {
@@ -55,7 +55,7 @@ export function readTranscoded<T>(
     transcoded.open(output.buffer, start, output.position).budget = reader.budget;
     // What the rewriting read is garbage by now.
     transcoded.decodedBytes = before;
-    const value = read(transcoded);
+    const value = read(transcoded, transcoder.key);
     reader.decodedBytes = transcoded.decodedBytes;
     return value;
   } finally {

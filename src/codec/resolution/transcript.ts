@@ -1,7 +1,8 @@
-import { describePath, type Key } from "../describe.js";
+import type { Key } from "../describe.js";
+import { DecodeError } from "../errors.js";
 import { LimitError, tooDeep } from "../limits.js";
 import type { Output } from "../output.js";
-import { DecodeError, type Reader } from "../reader.js";
+import type { Reader } from "../reader.js";
 
 // Nulls, empty records and defaults cost work but no input. So that a small message cannot cost
 // much, each value gets a fixed allowance, and earns more with every byte that is read.
@@ -114,8 +115,7 @@ export class Transcript {
       this.reader.position = ~key;
       return this.reader.string();
     });
-    const place = describePath([...path, ...keys]);
-    throw new DecodeError(place ? `${place}: ${problem}` : problem);
+    throw new DecodeError(problem, [...path, ...keys]);
   }
 }
 

@@ -1,11 +1,19 @@
 /** Checks defaults against their types, once all types are complete. */
 import { formatDecimal } from "../../codec/decimal.js";
+import { isScalarOf } from "../../codec/default-rule.js";
 import { type Json, type JsonObject, stringifyJson } from "../../codec/json.js";
 import { MAX_DATE_MILLIS } from "../../codec/limits.js";
 import type { Diagnostics, Location } from "../diagnostics.js";
-import { branchOfDefault, fitsType, isScalarOf, type ScalarType } from "../model/defaults.js";
-import type { Field, FixedType, PrimitiveType, Type } from "../model/types.js";
+import { branchOfDefault, fitsType } from "../model/defaults.js";
+import {
+  wireOf,
+  type Field,
+  type FixedType,
+  type PrimitiveType,
+  type Type,
+} from "../model/types.js";
 import { didYouMean } from "../suggest.js";
+import { formatOf } from "./files.js";
 import { branchName } from "./unions.js";
 
 /** A record's default takes in the defaults of the fields it leaves out, so it can grow for ever. */
@@ -17,7 +25,7 @@ class TooLarge extends Error {}
 /** A default that cannot be used, but that Java accepts, gets a warning, and senders give the field. */
 export function checkDefault(field: Field, location: Location, diagnostics: Diagnostics): void {
   const { type, name, default: value = null } = field;
-  const fits = (fitsScalar: typeof isScalarOf): boolean =>
+  const fits = (fitsScalar: typeof isScalarForJava): boolean =>
     fitsType(value, type, { fitsScalar, visit: budgetFor(location) });
   const ignore = (why: string, help: string | undefined): void => {
     field.presence = "required";
@@ -31,11 +39,14 @@ export function checkDefault(field: Field, location: Location, diagnostics: Diag
     }
     // Files from before Java checked defaults have `[]` for an empty object, which it now refuses.
     const isOldHabit = stringifyJson(value) === "[]" && ["record", "map"].includes(type.kind);
-    if (isOldHabit) delete field.default;
-    if (isOldHabit || fits(isScalarForJava)) ignore("is no valid value", remedy(value, type));
+    const isForJava = fits(isScalarForJava);
+    // Schema registries do not check defaults, and what they hand out is not the user's to correct.
+    const isDropped = !isForJava && (isOldHabit || formatOf(location.file.path) !== "idl");
+    if (isDropped) delete field.default;
+    if (isDropped || isForJava) ignore("is no valid value", remedy(value, wireOf(type)));
     else {
       const message = `the default of "${name}" is not of its type, ${describe(type)}`;
-      diagnostics.error(location, message, remedy(value, type));
+      diagnostics.error(location, message, remedy(value, wireOf(type)));
     }
   } catch (error) {
     if (!(error instanceof TooLarge)) throw error;
@@ -52,7 +63,7 @@ function budgetFor({ start, end }: Location): (depth: number) => void {
 }
 
 /** Java takes any string as the default of an enum, bytes or a fixed. */
-function isScalarForJava(value: Json, type: ScalarType): boolean {
+function isScalarForJava(value: Json, type: Type): boolean {
   const takesAnyText = ["enum", "bytes", "fixed"].includes(type.kind);
   return takesAnyText ? typeof value === "string" : isScalarOf(value, type);
 }
@@ -65,6 +76,8 @@ function findOverflow(value: Json, type: Type): string | undefined {
   switch (type.kind) {
     case "union":
       return findOverflow(value, branchOfDefault(value, type).type);
+    case "converted":
+      return findOverflow(value, type.wire);
     case "array":
       return among((value as Json[]).map((item) => [item, type.items]));
     case "map":

@@ -3,9 +3,10 @@ import { resolve } from "node:path";
 import type { Diagnostics } from "../diagnostics.js";
 import type { Loaded } from "../load.js";
 import type { Module } from "../model/modules.js";
+import type { LogicalConversion } from "../model/types.js";
 import { checkConflicts } from "./conflicts.js";
 import { Files } from "./files.js";
-import type { LongMode } from "./logical-types.js";
+import { LogicalTypes, type LongMode } from "./logical-types.js";
 import { type Contents, ModuleBuilder } from "./modules.js";
 import { Resolver } from "./resolver.js";
 import { UnknownNames } from "./unknown-names.js";
@@ -13,6 +14,7 @@ import { UnknownNames } from "./unknown-names.js";
 export interface AvroOptions {
   importPaths?: string[] | undefined;
   long?: LongMode | undefined;
+  conversions?: readonly LogicalConversion[] | undefined;
 }
 
 export interface LoadedAvro extends Loaded {
@@ -36,8 +38,8 @@ export function loadAvro(
   resolver.resolve();
   checkConflicts(files, resolver, diagnostics);
   const unknownNames = new UnknownNames(files, resolver, diagnostics);
-  const long = options.long ?? "bigint";
-  const builder = new ModuleBuilder(files, { resolver, unknownNames, long, diagnostics });
+  const logicalTypes = new LogicalTypes(options, diagnostics);
+  const builder = new ModuleBuilder(files, { resolver, unknownNames, logicalTypes, diagnostics });
   const modules = builder.build();
   return {
     modules,

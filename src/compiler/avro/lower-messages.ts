@@ -1,6 +1,6 @@
 import type { Diagnostics } from "../diagnostics.js";
 import type { Message } from "../model/modules.js";
-import type { Annotated, RecordType, Type } from "../model/types.js";
+import { wireOf, type Annotated, type RecordType, type Type } from "../model/types.js";
 import { documentation, type TypeLowering } from "./lower-types.js";
 import { checkDistinct } from "./names.js";
 import type { Document, MessageNode } from "./syntax.js";
@@ -89,8 +89,8 @@ function checkFlags(message: Message, diagnostics: Diagnostics): void {
 
 /** The mark may be on the type or on its holder: IDL gives a result's annotations to the message. */
 function hasStreamMark(type: Type, holder: Annotated): boolean {
-  return (
-    holder.properties.stream === true || (type.kind !== "union" && type.properties.stream === true)
+  return [holder, wireOf(type)].some(
+    (one) => "properties" in one && one.properties.stream === true,
   );
 }
 

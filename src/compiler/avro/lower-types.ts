@@ -2,10 +2,10 @@
 import type { Json, JsonObject } from "../../codec/json.js";
 import type { Diagnostics, Location } from "../diagnostics.js";
 import type { Documented, EnumType, Field, NamedType, Type } from "../model/types.js";
-import { fullName } from "../model/types.js";
+import { fullName, wireOf } from "../model/types.js";
 import { didYouMean } from "../suggest.js";
 import { checkDefault } from "./defaults.js";
-import { decimalView, type LongMode, primitiveView } from "./logical-types.js";
+import type { LogicalTypes } from "./logical-types.js";
 import { checkNames, checkTypeName } from "./names.js";
 import type { Resolver } from "./resolver.js";
 import type { Definition, Document, FieldNode, TypeNode } from "./syntax.js";
@@ -19,7 +19,7 @@ const MAX_TYPE_NESTING = 100;
 export interface LoweringContext {
   resolver: Resolver;
   unknownNames: UnknownNames;
-  long: LongMode;
+  logicalTypes: LogicalTypes;
   diagnostics: Diagnostics;
 }
 
@@ -66,7 +66,7 @@ export class TypeLowering {
 
   /** Gives nothing after an error. */
   type(node: TypeNode, site: Site, depth = 0): Type | undefined {
-    const { resolver, unknownNames, long, diagnostics } = this.#context;
+    const { resolver, unknownNames, logicalTypes, diagnostics } = this.#context;
     if (depth > MAX_TYPE_NESTING) {
       const message = `types are nested deeper than ${MAX_TYPE_NESTING} levels`;
       diagnostics.error(node.location, message, "put the inner part in a record");
@@ -79,10 +79,7 @@ export class TypeLowering {
     }
     if (node.kind === "union") return this.#union(node.branches, site, depth);
     const { properties } = node;
-    if (!("element" in node)) {
-      const view = primitiveView(node.kind, properties, long);
-      return { kind: node.kind, properties, ...(view && { view }) };
-    }
+    if (!("element" in node)) return logicalTypes.primitive(node);
     const element = this.type(node.element, site, depth + 1);
     if (!element) return undefined;
     return node.kind === "array"
@@ -109,8 +106,8 @@ export class TypeLowering {
       const view = definition.isError ? ({ as: "error" } as const) : ({ as: "object" } as const);
       return { ...common, kind: "record", fields: [], view };
     }
-    const view = decimalView(properties, definition.size);
-    return { ...common, kind: "fixed", size: definition.size, ...(view && { view }) };
+    const logical = this.#context.logicalTypes.fixed(definition);
+    return { ...common, kind: "fixed", size: definition.size, ...logical };
   }
 
   #symbols(definition: Definition & { kind: "enum" }): Pick<EnumType, "symbols" | "default"> {
@@ -144,6 +141,14 @@ export class TypeLowering {
       field.default = node.default.value;
       this.#defaults.set(field, node.default.location);
     }
+    if (
+      properties.logicalType !== undefined &&
+      !logicalNames(type).includes(properties.logicalType)
+    ) {
+      const message = `the logical type of "${name}" is ignored, as it is on the field`;
+      const help = 'put it on the type: "type": { "type": …, "logicalType": … }';
+      this.#context.diagnostics.warning(location, message, help);
+    }
     const order = node.order?.value.toLowerCase() ?? "ascending";
     if (order === "descending" || order === "ignore") field.order = order;
     else if (order !== "ascending") {
@@ -154,7 +159,7 @@ export class TypeLowering {
   }
 
   #union(nodes: TypeNode[], site: Site, depth: number): Type | undefined {
-    const { diagnostics } = this.#context;
+    const { diagnostics, logicalTypes } = this.#context;
     const branches = new Map<string, Type>();
     for (const node of nodes) {
       const type = this.type(node, site, depth + 1);
@@ -170,8 +175,16 @@ export class TypeLowering {
         branches.set(name, type);
       }
     }
-    return branches.size === nodes.length ? unionOf([...branches.values()]) : undefined;
+    return branches.size === nodes.length
+      ? unionOf([...branches.values()], logicalTypes)
+      : undefined;
   }
+}
+
+function logicalNames(type: Type): unknown[] {
+  const wire = wireOf(type);
+  if (wire.kind !== "union") return [wire.properties.logicalType];
+  return wire.branches.flatMap((branch) => logicalNames(branch.type));
 }
 
 export function documentation(node: {

@@ -1,17 +1,24 @@
 /** Decides how the branches of a union are told apart in JavaScript. */
 import type { Guard, ValueClass } from "../model/guards.js";
-import { type Branch, fullName, isNamed, type Type, type UnionType } from "../model/types.js";
+import { WIRE_CLASSES } from "../model/logical-types.js";
+import { fullName, isNamed, wireOf } from "../model/types.js";
+import type { Branch, Conversion, Type, UnionType } from "../model/types.js";
+import type { LogicalTypes } from "./logical-types.js";
 
 /** What Avro calls a branch. No two in a union have the same. */
 export function branchName(type: Type): string {
-  return isNamed(type) ? fullName(type) : type.kind;
+  return isNamed(type) ? fullName(type) : wireOf(type).kind;
 }
 
 /** Branches whose values are of one JavaScript class look alike, and only they get a `$type`. */
-export function unionOf(types: Type[]): UnionType {
-  const counts = new Map<ValueClass | undefined, number>();
-  for (const look of types.map(classOf)) counts.set(look, (counts.get(look) ?? 0) + 1);
-  const hasTwin = (type: Type): boolean => !isError(type) && counts.get(classOf(type))! > 1;
+export function unionOf(types: Type[], logicalTypes: LogicalTypes): UnionType {
+  const lookOf = (type: Type): unknown => {
+    const conversion = conversionOf(type);
+    return conversion ? (logicalTypes.classOf(conversion) ?? conversion) : classOf(type);
+  };
+  const counts = new Map<unknown, number>();
+  for (const look of types.map(lookOf)) counts.set(look, (counts.get(look) ?? 0) + 1);
+  const hasTwin = (type: Type): boolean => !isError(type) && counts.get(lookOf(type))! > 1;
   const hasTags = types.some(hasTwin);
   const branches = types.map((type): Branch => {
     // A map may hold the key "$type", so it looks like any tagged value.
@@ -20,8 +27,10 @@ export function unionOf(types: Type[]): UnionType {
     return { type, tag: { style, name: branchName(type) } };
   });
   const selection = branches.map((it, branch) => ({ guard: guardOf(it, hasTags), branch }));
-  // An error is an object too, so its class is tried first.
-  selection.sort((a, b) => Number(isError(types[b.branch]!)) - Number(isError(types[a.branch]!)));
+  // An error or a converted value may be an object too, so its class is tried first.
+  const rank = ({ guard }: { guard: Guard }): number =>
+    Number(guard.test === "instance" || guard.test === "converted");
+  selection.sort((a, b) => rank(b) - rank(a));
   return { kind: "union", branches, selection };
 }
 
@@ -33,10 +42,16 @@ function guardOf({ type, tag }: Branch, hasTags: boolean): Guard {
     passes: { test: "oneOf", values },
   });
   if (tag) return tagged(tag.name);
+  const conversion = conversionOf(type);
+  if (conversion) return { test: "converted", conversion };
   if (type.kind === "null") return { test: "oneOf", values: [null, undefined] };
   if (type.kind !== "record") return { test: "class", is: classOf(type)! };
   if (isError(type)) return { test: "instance", of: type };
   return hasTags ? { test: "all", guards: [object, tagged(undefined, fullName(type))] } : object;
+}
+
+function conversionOf(type: Type): Conversion | undefined {
+  return "conversion" in type ? type.conversion : undefined;
 }
 
 function isError(type: Type): boolean {
@@ -44,16 +59,8 @@ function isError(type: Type): boolean {
 }
 
 const CLASSES: Record<string, ValueClass> = {
-  null: "null",
-  boolean: "boolean",
-  int: "number",
-  long: "bigint",
-  float: "number",
-  double: "number",
-  string: "string",
+  ...WIRE_CLASSES,
   enum: "string",
-  bytes: "bytes",
-  fixed: "bytes",
   array: "array",
   map: "object",
   record: "object",

@@ -3,7 +3,7 @@ import { findBranch, matches } from "../../codec/resolution/rules.js";
 import type { NamedSchema, UnionSchema } from "../../codec/resolution/schema.js";
 import type { Location } from "../diagnostics.js";
 import type { Message, Protocol } from "../model/modules.js";
-import { fullName, type Type } from "../model/types.js";
+import { fullName, wireOf, type Type } from "../model/types.js";
 import { keepName, structureOf } from "./advice.js";
 import { indexBy } from "./counterparts.js";
 import { compareFields } from "./fields.js";
@@ -99,7 +99,10 @@ function pairMethods({ findings }: Comparison, before: Protocol, after: Protocol
 }
 
 function signature({ parameters, response }: Message): string {
-  return [...parameters.map(({ name, type }) => `${name} ${type.kind}`), response.kind].join();
+  return [
+    ...parameters.map(({ name, type }) => `${name} ${wireOf(type).kind}`),
+    wireOf(response).kind,
+  ].join();
 }
 
 function compareKinds({ findings }: Comparison, { name, before, after }: MethodPair): void {

@@ -1,7 +1,7 @@
 import { parseLogical } from "../../codec/resolution/logical.js";
 import type { RecordSchema, Schema, SchemaField } from "../../codec/resolution/schema.js";
 import type { Message, Module, Protocol, TypeAlias } from "../model/modules.js";
-import { fullName, type Field, type NamedType, type Type } from "../model/types.js";
+import { fullName, wireOf, type Field, type NamedType, type Type } from "../model/types.js";
 
 /** One version of the inputs, both as the model and as the schemas that the resolver's rules take. */
 export class Version {
@@ -57,14 +57,15 @@ export class Version {
     return schema;
   }
 
-  #convert(type: Type): Schema {
+  #convert(given: Type): Schema {
+    const type = wireOf(given);
     const schema = this.#schemas.get(type) ?? this.#create(type);
     this.#schemas.set(type, schema);
     this.#types.set(schema, type);
     return schema;
   }
 
-  #create(type: Type): Schema {
+  #create(type: ReturnType<typeof wireOf>): Schema {
     const { kind } = type;
     switch (kind) {
       case "union":

@@ -40,7 +40,7 @@ export function boxSize(type: Type): number {
 /** A lower bound on the bytes counted for any value of the type. Looks `levels` records deep. */
 export function leastSize(type: Type, levels = 2): number {
   if (type.kind === "array" || type.kind === "map") return heap.EMPTY_ARRAY;
-  if (type.kind === "union" || type.kind === "enum") return 0;
+  if (type.kind === "union" || type.kind === "enum" || type.kind === "converted") return 0;
   if (type.kind === "record") {
     if (type.view.as !== "object" || levels === 0) return 0;
     if (type.fields.length === 0) return heap.EMPTY_OBJECT;

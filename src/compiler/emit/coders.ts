@@ -1,7 +1,8 @@
 /** The functions that write and read a module's types, and the calls to them. */
-import { isNamed, isPrimitive, type NamedType, type Type } from "../model/types.js";
-import { call, format, oneLine, parenthesized, slot, type Code } from "./code.js";
+import { isNamed, isPrimitive, type Type } from "../model/types.js";
+import { block, call, format, oneLine, parenthesized, slot, type Code } from "./code.js";
 import { arrayBodies, mapBodies } from "./collections.js";
+import { fromWire, isFallible, isFloats, toWire } from "./conversions.js";
 import { functionLabel } from "./labels.js";
 import { readPrimitive, writePrimitive } from "./primitives.js";
 import type { Scope } from "./scope.js";
@@ -9,7 +10,7 @@ import { upperFirst } from "./syntax.js";
 import { typeSyntax } from "./type-syntax.js";
 import { unionBodies } from "./unions.js";
 
-/** The statements of `write(writer, value, key)` and of `read(reader)`. */
+/** The statements of `write(writer, value, key)` and of `read(reader, key)`. */
 export interface Bodies {
   write: Code[];
   read: Code[];
@@ -44,16 +45,27 @@ export class Coders {
   /** An expression that checks and writes `value`. */
   write(type: Type, value: Code, key: string): Code {
     if (isPrimitive(type)) return writePrimitive(type, { value, key }, this.scope);
-    const callee = this.#isForeign(type)
-      ? this.#foreign(type, "write")
-      : this.functions(type).write;
-    return call(callee, "writer", value, key);
+    if (type.kind !== "converted") return call(this.#callee(type, "write"), "writer", value, key);
+    const { wire, conversion } = type;
+    if (!isFloats(type)) return this.write(wire, toWire(conversion, value, key, this.scope), key);
+    const floats = this.scope.global(conversion.name);
+    return call(this.scope.runtime("writeFloats"), "writer", value, key, floats);
   }
 
-  /** An expression that reads a value. */
-  read(type: Type): Code {
-    if (isPrimitive(type)) return readPrimitive(type, this.scope);
-    return `${this.#isForeign(type) ? this.#foreign(type, "read") : this.functions(type).read}(reader)`;
+  /** An expression that reads a value. `key` is used only if the type is fallible. */
+  read(type: Type, key = '""'): Code {
+    const { scope } = this;
+    if (isPrimitive(type)) return readPrimitive(type, scope, key);
+    if (type.kind !== "converted") {
+      return `${this.#callee(type, "read")}(reader${this.isFallible(type) ? `, ${key}` : ""})`;
+    }
+    const { wire, conversion } = type;
+    if (!isFloats(type)) return fromWire(conversion, this.read(wire, key), key, scope);
+    return call(scope.runtime("readFloats"), "reader", scope.global(conversion.name));
+  }
+
+  isFallible(type: Type): boolean {
+    return isFallible(type, this.scope.plan.fallible);
   }
 
   /** Always local functions: an imported codec may not exist yet while this module loads. */
@@ -76,11 +88,19 @@ export class Coders {
       `key: ${scope.runtimeType("Key")}`,
     ];
     const result = scope.isTyped ? this.result(type) : (bodies.shape ?? "unknown");
-    const reader = `(reader: ${scope.runtimeType("Reader")}): `;
+    const isFallible = this.isFallible(type);
+    const key = isFallible ? `, key?: ${scope.runtimeType("Key")}` : "";
+    const reader = `(reader: ${scope.runtimeType("Reader")}${key}): `;
+    const read = isFallible && this.#isStep(type) ? [this.#addingKey(bodies.read)] : bodies.read;
     return [
       view(names.write, [parenthesized(parameters), ": void"], bodies.write),
-      view(names.read, [reader, result], bodies.read),
+      view(names.read, [reader, result], read),
     ];
+  }
+
+  #addingKey(statements: Code[]): Code {
+    const rethrow = `throw ${this.scope.runtime("failedAt")}(error, key);`;
+    return ["try ", block(statements), " catch (error) ", block([rethrow])];
   }
 
   #helper(type: Type): FunctionNames {
@@ -101,7 +121,7 @@ export class Coders {
     if (type.kind === "union") return unionBodies(type, this);
     return {
       write: [[this.write(type, "value", "key"), ";"]],
-      read: [["return ", this.read(type), ";"]],
+      read: [["return ", this.read(type, "key"), ";"]],
     };
   }
 
@@ -110,12 +130,15 @@ export class Coders {
     return { write: this.scope.claim(`write${name}`), read: this.scope.claim(`read${name}`) };
   }
 
-  #isForeign(type: Type): type is NamedType {
-    return isNamed(type) && !this.scope.owns(type);
+  #callee(type: Type, method: keyof FunctionNames): string {
+    const isForeign = isNamed(type) && !this.scope.owns(type);
+    return isForeign ? `${this.scope.name(type, "Codec")}.${method}` : this.functions(type)[method];
   }
 
-  #foreign(type: NamedType, method: keyof FunctionNames): string {
-    return `${this.scope.name(type, "Codec")}.${method}`;
+  /** Whether its reader gives its parts keys of their own. Other readers pass their key on. */
+  #isStep(type: Type): boolean {
+    if (type.kind === "record") return type.view.as !== "wrapper" && this.scope.owns(type);
+    return type.kind === "array" || type.kind === "map";
   }
 }
 

@@ -4,6 +4,7 @@ import type { ArrayType, MapType, Type } from "../model/types.js";
 import { allocate, boxSize, leastSize } from "./allocation.js";
 import { block, call, type Code } from "./code.js";
 import type { Bodies, Coders } from "./coders.js";
+import { fromWire, toWire } from "./conversions.js";
 import { entryTypes, generic } from "./type-syntax.js";
 
 const EACH_ITEM = "for (let left = reader.firstItem(); left > 0; left = reader.nextItem(left)) ";
@@ -28,8 +29,8 @@ export function arrayBodies(type: ArrayType, coders: Coders): Bodies {
       `let left = reader.firstItem(${leastSize(type.items) || ""});`,
       ["const items: ", shape, ` = new ${coders.scope.global("Array")}(left);`],
       loop("for (let index = 0; left > 0; left = reader.nextItem(left)) ", [
-        "items[index++] = ",
-        coders.read(type.items),
+        coders.isFallible(type.items) ? "items[index] = " : "items[index++] = ",
+        coders.read(type.items, "index++"),
       ]),
       "return items;",
     ],
@@ -39,14 +40,29 @@ export function arrayBodies(type: ArrayType, coders: Coders): Bodies {
 export function mapBodies(type: MapType, coders: Coders): Bodies {
   const { scope } = coders;
   const values = coders.result(type.values);
-  const value = coders.read(type.values);
+  const value = coders.read(type.values, "name");
+  // A path needs the key before the value is read.
+  const eachEntry = (readKey: string, add: (name: string) => Code): Code =>
+    coders.isFallible(type)
+      ? readEach(add("name"), [type.values], [`const name = ${readKey};`])
+      : readEach(add(readKey), [type.values]);
   if (type.view === "map") {
-    const writeValue = coders.write(type.values, "item", "name as string");
-    const each = "for (const [name, item] of writer.enterMap(value, key)) ";
-    const add = call(scope.runtime("addToMap"), "reader", "entries", "reader.mapKey()", value);
+    const { keys } = type;
+    const toName = keys ? [["const name = ", toWire(keys, "field", '""', scope)]] : [];
+    const each = `for (const [${keys ? "field" : "name"}, item] of writer.enterMap(value, key)) `;
+    const steps = ["writer.mapKey(name)", coders.write(type.values, "item", "name as string")];
+    const add = (name: string): Code =>
+      call(
+        scope.runtime("addToMap"),
+        "reader",
+        "entries",
+        fromWire(keys, name, name, scope),
+        value,
+      );
+    const map = generic("Map", scope, keys ? "unknown" : "string", values);
     return {
-      write: [loop(each, "writer.mapKey(name)", writeValue), LEAVE],
-      read: readEntries(generic("Map", scope, "string", values), readEach(add, [type.values])),
+      write: [loop(each, ...toName, ...steps), LEAVE],
+      read: readEntries(map, eachEntry("reader.mapKey()", add)),
     };
   }
   const shape = generic("Record", scope, "string", values);
@@ -58,13 +74,19 @@ export function mapBodies(type: MapType, coders: Coders): Bodies {
     read: [
       ["const entries: ", shape, " = {};"],
       `const keys = new ${scope.runtime("ObjectKeys")}(reader);`,
-      readEach(call(scope.runtime("setEntry"), "entries", "keys.read()", value), [type.values]),
+      eachEntry("keys.read()", (name) => call(scope.runtime("setEntry"), "entries", name, value)),
       "return entries;",
     ],
   };
 }
 
 function setBodies({ items }: ArrayType, coders: Coders): Bodies {
+  const add = call(
+    coders.scope.runtime("addToSet"),
+    "reader",
+    "items",
+    coders.read(items, "index++"),
+  );
   return {
     write: [
       "let index = 0;",
@@ -77,9 +99,8 @@ function setBodies({ items }: ArrayType, coders: Coders): Bodies {
     read: [
       ...allocate(EMPTY_SET),
       ["const items = new ", generic("Set", coders.scope, coders.result(items)), "();"],
-      readEach(call(coders.scope.runtime("addToSet"), "reader", "items", coders.read(items)), [
-        items,
-      ]),
+      ...counter(items, coders),
+      readEach(add, [items]),
       "return items;",
     ],
   };
@@ -88,7 +109,12 @@ function setBodies({ items }: ArrayType, coders: Coders): Bodies {
 function entriesBodies({ items }: ArrayType, coders: Coders): Bodies {
   const parts = entryTypes(items);
   const type = generic("Map", coders.scope, ...parts.map((part) => coders.result(part)));
-  const add = call(coders.scope.runtime("addPair"), "reader", "entries", coders.read(items));
+  const add = call(
+    coders.scope.runtime("addPair"),
+    "reader",
+    "entries",
+    coders.read(items, "index++"),
+  );
   // The tuple has counted its numbers, unless it holds nothing else.
   const uncounted = parts.every((part) => boxSize(part) > 0) ? parts : [];
   return {
@@ -100,8 +126,12 @@ function entriesBodies({ items }: ArrayType, coders: Coders): Bodies {
       ),
       LEAVE,
     ],
-    read: readEntries(type, readEach(add, uncounted)),
+    read: [...counter(items, coders), ...readEntries(type, readEach(add, uncounted))],
   };
+}
+
+function counter(items: Type, coders: Coders): Code[] {
+  return coders.isFallible(items) ? ["let index = 0;"] : [];
 }
 
 function readEntries(type: Code, fill: Code): Code[] {
@@ -109,9 +139,9 @@ function readEntries(type: Code, fill: Code): Code[] {
 }
 
 /** @param held The types of the values that `add` stores. */
-function readEach(add: Code, held: readonly Type[]): Code {
+function readEach(add: Code, held: readonly Type[], before: Code[] = []): Code {
   const boxes = held.reduce((sum, type) => sum + boxSize(type), 0);
-  return [EACH_ITEM, block([...allocate(boxes), [add, ";"]])];
+  return [EACH_ITEM, block([...allocate(boxes), ...before, [add, ";"]])];
 }
 
 function loop(head: string, ...expressions: Code[]): Code {

@@ -4,6 +4,7 @@ import type { TypeAlias } from "../model/modules.js";
 import type { Field, NamedType, RecordType } from "../model/types.js";
 import { format, object, objectType, oneLine, slot, unionType, type Code } from "./code.js";
 import { withDefault } from "./defaults.js";
+import { typedDoc } from "./logical-docs.js";
 import { propertyOf } from "./records.js";
 import type { Scope } from "./scope.js";
 import { docComment, isInherited, literal, member, quote } from "./syntax.js";
@@ -44,10 +45,15 @@ export function memberView(code: Code, doc: string[]): Statement {
 export function typeDeclarations(type: NamedType, scope: Scope): DeclarationView[] {
   if (type.declared) return [];
   const alias = (syntax: Code): DeclarationView[] => [
-    aliasView(scope.name(type, "type"), syntax, docComment(type)),
+    aliasView(
+      scope.name(type, "type"),
+      syntax,
+      typedDoc(type, type.kind === "fixed" ? type : undefined),
+    ),
   ];
   if (type.kind === "enum")
     return alias(unionType(type.symbols.map(({ value }) => literal(value))));
+  if (type.kind === "fixed" && type.conversion) return alias(scope.convertedType(type.conversion));
   if (type.kind === "fixed") return alias(type.view ? "string" : scope.global("Uint8Array"));
   switch (type.view.as) {
     case "constant":
@@ -67,7 +73,7 @@ export function aliasDeclarations(alias: TypeAlias, scope: Scope): DeclarationVi
   if (alias.declared) return [];
   const name = scope.name(alias, "type");
   const output = typeSyntax(alias.type, scope);
-  const views = [aliasView(name, output, docComment(alias))];
+  const views = [aliasView(name, output, typedDoc(alias, alias.type))];
   if (!scope.isTyped) return views;
   const input = typeSyntax(alias.type, scope, "input");
   return [
@@ -81,7 +87,7 @@ function objectDeclarations(type: RecordType, scope: Scope): DeclarationView[] {
   const members = (side: Side): Statement[] =>
     type.fields.map((field) => {
       const syntax = fieldSyntax(field, scope, side === "input" || !scope.isTyped, side);
-      return memberView(syntax, docComment(field));
+      return memberView(syntax, typedDoc(field, field.type));
     });
   const output = interfaceView(name, members("output"), docComment(type), scope);
   if (!scope.isTyped) return [output];
@@ -105,7 +111,7 @@ function errorDeclarations(type: RecordType, scope: Scope): DeclarationView[] {
   const { fields } = type;
   const name = scope.name(type, "type");
   const property = (field: Field, mayOmit: boolean, prefix = ""): Statement =>
-    memberView([prefix, fieldSyntax(field, scope, mayOmit, "output")], docComment(field));
+    memberView([prefix, fieldSyntax(field, scope, mayOmit, "output")], typedDoc(field, field.type));
   const input = scope.name(type, "Input");
   const given = fields.map((field) => property(field, true));
   const hasDefaults = fields.some(({ presence }) => presence === "defaulted");

@@ -1,10 +1,11 @@
 /** Avro's JSON defaults as JavaScript values. The front ends have checked them. */
 import { formatDate } from "../../codec/date.js";
 import { formatDecimal } from "../../codec/decimal.js";
-import { defaultBranch } from "../../codec/default-rule.js";
 import type { Json, JsonObject } from "../../codec/json.js";
+import { branchOfDefault } from "../model/defaults.js";
 import type {
   ArrayType,
+  Conversion,
   Field,
   FixedType,
   PrimitiveType,
@@ -12,7 +13,8 @@ import type {
   Type,
   UnionType,
 } from "../model/types.js";
-import { array, conditional, object, type Code } from "./code.js";
+import { array, call, conditional, object, type Code } from "./code.js";
+import { conversionValue } from "./conversions.js";
 import { newError } from "./errors.js";
 import type { Scope } from "./scope.js";
 import { literal, member, quote } from "./syntax.js";
@@ -35,6 +37,8 @@ export function withDefault(value: string, field: Field, scope: Scope, isComplet
 
 function valueOf(type: Type, json: Json, context: Context): Code {
   switch (type.kind) {
+    case "converted":
+      return converted(type.conversion, valueOf(type.wire, json, context), context);
     case "union":
       return unionValue(type, json, context);
     case "record":
@@ -55,11 +59,16 @@ function valueOf(type: Type, json: Json, context: Context): Code {
       );
     }
     case "fixed":
+      return converted(type.conversion, bytesValue(type, String(json), context), context);
     case "bytes":
       return bytesValue(type, String(json), context);
     default:
       return primitiveValue(type, json, context);
   }
+}
+
+function converted(conversion: Conversion | undefined, wire: Code, { scope }: Context): Code {
+  return conversion ? call(`${conversionValue(conversion, scope)}.fromWire`, wire) : wire;
 }
 
 function primitiveValue({ kind, view }: PrimitiveType, json: Json, context: Context): Code {
@@ -116,7 +125,7 @@ function fieldValue(field: Field, record: JsonObject, context: Context): Code {
 }
 
 function unionValue(type: UnionType, json: Json, context: Context): Code {
-  const branch = type.branches[defaultBranch(json, type)]!;
+  const branch = branchOfDefault(json, type);
   const value = valueOf(branch.type, json, context);
   return tagged(branch, value, context.scope);
 }

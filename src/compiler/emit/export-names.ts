@@ -7,7 +7,7 @@ import { settle, type Claim } from "./claims.js";
 import { identifier, isIdentifier, isReserved, LOCAL_NAMES } from "./syntax.js";
 
 export type Definition = NamedType | TypeAlias | Protocol;
-export type Role = "type" | "Codec" | "Input" | "Protocol" | "Client" | "Handlers";
+export type Role = "type" | "Codec" | "Input" | "Protocol" | "Client" | "Handlers" | "Symbols";
 
 export interface Exports {
   module: Module;
@@ -52,6 +52,9 @@ export function exportNames(
       rolesOf(owner, module).map((role) => claim(owner, role, baseOf(owner) + role)),
     ),
   );
+  // Last, so that a list never takes a name from what older releases generated.
+  const enums = own.filter((type) => "symbols" in type);
+  assign(enums.map((type) => claim(type, "Symbols", `${baseOf(type)}Symbols`)));
   return exports;
 }
 

@@ -1,6 +1,7 @@
 /** The tests by which an encoder finds a union's branch, as conditions. */
 import type { Guard, ValueClass } from "../model/guards.js";
 import { operands, type Code } from "./code.js";
+import { conversionValue } from "./conversions.js";
 import { errorClass } from "./errors.js";
 import type { Scope } from "./scope.js";
 import { isInherited, literal, quote } from "./syntax.js";
@@ -44,6 +45,10 @@ function condition(guard: Guard, subject: Subject): Condition {
       return either(guard.values.map((choice) => single(`${value} === ${literal(choice)}`)));
     case "instance":
       return single(`${value} instanceof ${errorClass(guard.of, scope)}`);
+    case "converted": {
+      const conversion = conversionValue(guard.conversion, scope);
+      return single(`${scope.runtime("isConvertible")}(${value}, ${conversion})`);
+    }
     case "property":
       return propertyTest(guard.key, guard.passes, subject);
     case "items": {

@@ -10,6 +10,7 @@ import { protocolPaths, sourcePath } from "./files.js";
 import type { EmitOptions, OutputFile } from "./options.js";
 import { planOutput, type Plan } from "./plan.js";
 import { protocolView } from "./protocol-view.js";
+import { warnOfLargeSchemas } from "./schema-limits.js";
 import { Scope } from "./scope.js";
 import { escapeInvisible } from "./syntax.js";
 import { renderModule } from "./templates.js";
@@ -23,6 +24,7 @@ export function emit(
   diagnostics: Diagnostics,
 ): OutputFile[] {
   const plan = planOutput(modules, options, diagnostics);
+  warnOfLargeSchemas(modules, diagnostics);
   const sources = [...plan.paths].map(([module, path]) => ({
     path,
     text: moduleText(module, plan),

@@ -8,8 +8,9 @@ import {
   type Type,
   type UnionType,
 } from "../model/types.js";
+import { describeConverted } from "./conversions.js";
 import type { Scope } from "./scope.js";
-import { literal, propertyName, quote, upperFirst } from "./syntax.js";
+import { identifier, literal, propertyName, quote, upperFirst } from "./syntax.js";
 import { entryTypes } from "./type-syntax.js";
 
 const MAX_LABEL = 48;
@@ -21,6 +22,8 @@ export function functionLabel(type: Type, scope: Scope): string {
   const fitted = (start: string, end: string): string =>
     start.length > MAX_LABEL ? end : start + end;
   switch (type.kind) {
+    case "converted":
+      return upperFirst(identifier(type.conversion.name));
     case "array":
       if (type.view === "entries")
         return fitted(entryTypes(type.items).map(inner).join("To"), "Map");
@@ -65,12 +68,15 @@ function describe(type: Type, scope: Scope): string[] {
   switch (type.kind) {
     case "union":
       return [expectation(type, scope)];
+    case "converted":
+      return [describeConverted(type.conversion)];
     case "enum":
       return type.symbols.map(({ value }) => literal(value));
     case "record":
       if (type.view.as === "constant") return [literal(type.view.value)];
       return type.view.as === "wrapper" ? describeWrapped(type, scope) : [scope.base(type)];
     case "fixed":
+      if (type.conversion) return [describeConverted(type.conversion)];
       return [type.view ? WORDS.decimal : `${type.size} bytes`];
     case "array":
       return [type.view === "set" ? "a Set" : type.view === "entries" ? "a Map" : "an array"];

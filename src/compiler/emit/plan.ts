@@ -5,6 +5,7 @@ import type { Diagnostics } from "../diagnostics.js";
 import { postOrder, recursiveTypes, usersAmong } from "../model/graph.js";
 import type { Module } from "../model/modules.js";
 import type { NamedType } from "../model/types.js";
+import { isFallible } from "./conversions.js";
 import { avroName, exportNames, type Definition, type Exports } from "./export-names.js";
 import { modulePaths } from "./files.js";
 import type { EmitOptions } from "./options.js";
@@ -17,6 +18,8 @@ export interface Plan {
   recursive: ReadonlySet<NamedType>;
   /** The records from which, or from whose parts, a sender may leave something out. */
   lenient: ReadonlySet<NamedType>;
+  /** See `isFallible`. */
+  fallible: ReadonlySet<NamedType>;
 }
 
 export function planOutput(
@@ -34,6 +37,7 @@ export function planOutput(
     exports,
     recursive: recursiveTypes(types),
     lenient: lenientTypes(modules.flatMap((one) => (one.language === "avro" ? one.types : []))),
+    fallible: fallibleTypes(types),
   };
   warnOfIdleRenames(plan, diagnostics);
   return plan;
@@ -46,6 +50,16 @@ function lenientTypes(types: readonly NamedType[]): Set<NamedType> {
     (type) => "fields" in type && type.fields.some(({ presence }) => presence === "defaulted"),
   );
   return new Set(postOrder(withDefaults, usersAmong(records)).order);
+}
+
+function fallibleTypes(types: readonly NamedType[]): Set<NamedType> {
+  const none = new Set<NamedType>();
+  const direct = types.filter((type) =>
+    type.kind === "record"
+      ? type.fields.some((field) => isFallible(field.type, none))
+      : type.kind === "fixed" && type.conversion,
+  );
+  return new Set(postOrder(direct, usersAmong(types)).order);
 }
 
 function warnOfIdleRenames({ options, paths, exports }: Plan, diagnostics: Diagnostics): void {

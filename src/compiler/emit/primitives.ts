@@ -1,6 +1,7 @@
 /** The calls that write and read primitives, and `fixed`. */
 import type { DecimalView, FixedType, PrimitiveType } from "../model/types.js";
 import { array, call, type Code } from "./code.js";
+import { fromWire, toWire } from "./conversions.js";
 import type { Scope } from "./scope.js";
 import { literal } from "./syntax.js";
 
@@ -8,10 +9,11 @@ type Leaf = PrimitiveType | FixedType;
 
 export function writePrimitive(
   type: Leaf,
-  { value, key }: { value: Code; key: string },
+  { value: given, key }: { value: Code; key: string },
   scope: Scope,
 ): Code {
   const { view } = type;
+  const value = toWire(type.kind === "fixed" ? type.conversion : undefined, given, key, scope);
   switch (view?.as) {
     case "decimal":
       return call(scope.runtime("writeDecimal"), "writer", value, key, decimalFormat(type, view));
@@ -30,7 +32,12 @@ export function writePrimitive(
   }
 }
 
-export function readPrimitive(type: Leaf, scope: Scope): Code {
+export function readPrimitive(type: Leaf, scope: Scope, key = "key"): Code {
+  const conversion = type.kind === "fixed" ? type.conversion : undefined;
+  return fromWire(conversion, readLeaf(type, scope, key), key, scope);
+}
+
+function readLeaf(type: Leaf, scope: Scope, key: string): Code {
   const { view } = type;
   if (type.kind === "null") return `reader.constant(${view ? "undefined" : "null"})`;
   const plain = call(`reader.${methodOf(type)}`, ...sizeOf(type));
@@ -41,6 +48,9 @@ export function readPrimitive(type: Leaf, scope: Scope): Code {
       return `${scope.runtime("readDate")}(reader)`;
     case "json":
       return `${scope.runtime("readJson")}(reader)`;
+    case "timestamp":
+    case "number":
+      return `reader.${methodOf(type)}(${key})`;
     case "buffer":
       return call(`${scope.global("Buffer")}.from`, plain);
     case "literals":

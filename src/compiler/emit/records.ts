@@ -94,7 +94,7 @@ function readRecord(type: RecordType, coders: Coders): Reading {
     case "constant":
       return { steps: [], value: `reader.constant(${literal(view.value)})` };
     case "wrapper":
-      return { steps: [], value: coders.read(fields[0]!.type) };
+      return { steps: [], value: coders.read(fields[0]!.type, "key") };
     case "tuple":
       return { steps: [], value: readTuple(type, coders) };
     case "object":
@@ -112,7 +112,9 @@ function readObject(type: RecordType, coders: Coders): Reading {
   if (fields.length === 0) return { steps: [], value: "reader.constant({})" };
   const split = fields.findIndex(({ presence }) => presence === "optional" || presence === "rest");
   const leading = split < 0 ? fields : fields.slice(0, split);
-  const start = object(leading.map((field) => member(field.key, coders.read(field.type))));
+  const start = object(
+    leading.map((field) => member(field.key, coders.read(field.type, quote(field.key)))),
+  );
   if (split < 0) return { steps: [], value: start };
   const steps = [
     [`const record: ${coders.scope.runtimeType("Unchecked")} = `, start, ";"],
@@ -124,7 +126,7 @@ function readObject(type: RecordType, coders: Coders): Reading {
 
 function readProperty(owner: RecordType, { key, type, presence }: Field, coders: Coders): Code {
   const { scope } = coders;
-  const value = coders.read(type);
+  const value = coders.read(type, quote(presence === "rest" ? "" : key));
   if (presence === "rest") {
     return call(scope.runtime("addProperties"), "reader", "record", value, declaredKeys(owner));
   }
@@ -139,7 +141,9 @@ function readProperty(owner: RecordType, { key, type, presence }: Field, coders:
 function readTuple({ fields }: RecordType, coders: Coders): Code {
   if (fields.length === 0) return "reader.constant([])";
   const items = array(
-    fields.map(({ type, presence }) => [presence === "rest" ? "..." : "", coders.read(type)]),
+    fields.map(({ type, presence, key }, at) =>
+      presence === "rest" ? ["...", coders.read(type, quote(key))] : coders.read(type, String(at)),
+    ),
   );
   const required = fields.findIndex(({ presence }) => presence === "optional");
   if (required < 0) return items;

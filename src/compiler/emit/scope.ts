@@ -3,13 +3,13 @@ import { isDeepStrictEqual } from "node:util";
 import type * as Runtime from "../../codec/index.js";
 import { compareText } from "../compare-text.js";
 import type { Module, TypeAlias } from "../model/modules.js";
-import { isNamed } from "../model/types.js";
+import { isNamed, type Conversion } from "../model/types.js";
 import type { TypeExpression, UserExport } from "../model/user-types.js";
 import { format, object } from "./code.js";
 import type { Definition, Role } from "./export-names.js";
 import { importSpecifier } from "./files.js";
 import type { Plan } from "./plan.js";
-import { identifier, isReserved, LOCAL_NAMES, propertyName, quote } from "./syntax.js";
+import { identifier, isReserved, LOCAL_NAMES, propertyName, quote, upperFirst } from "./syntax.js";
 
 type Use = "type" | "value";
 type RuntimeType =
@@ -27,7 +27,7 @@ const RUNTIME = "rpcgen/codec";
 const GLOBALS = new Set(
   `Array AsyncIterable Awaited Buffer Date Error Exclude Extract Iterable JSON Map NonNullable
   Object Omit Parameters Partial Pick Promise Readonly ReadonlyArray ReadonlyMap ReadonlySet
-  Record Required ReturnType Set Uint8Array`.split(/\s+/),
+  Record Required ReturnType Set Uint8Array Float32Array Float64Array`.split(/\s+/),
 );
 
 export class Scope {
@@ -37,6 +37,7 @@ export class Scope {
   /** For each name in use, the last number that was put after it. */
   readonly #taken = new Map<string, number>();
   readonly #imports = new Map<string, Map<string, Import>>();
+  readonly #convertedTypes = new Map<Conversion, { name: string; statement: string }>();
 
   constructor(plan: Plan, module: Module) {
     this.plan = plan;
@@ -109,17 +110,30 @@ export class Scope {
       .join("");
   }
 
-  /** Packages first. */
+  /** The type that a user's conversion gives. It gets an alias, as a parameter could hide the conversion. */
+  convertedType(conversion: Conversion): string {
+    if (!this.#convertedTypes.has(conversion)) {
+      const value = this.userValue(conversion.source!);
+      const name = this.claim(upperFirst(identifier(conversion.name)));
+      const statement = `type ${name} = ${this.global("ReturnType")}<typeof ${value}.fromWire>;`;
+      this.#convertedTypes.set(conversion, { name, statement });
+    }
+    return this.#convertedTypes.get(conversion)!.name;
+  }
+
+  /** Packages first. The aliases of converted types follow. */
   importStatements(): string[] {
     const { paths, options } = this.plan;
     const rank = (specifier: string): string => (specifier.startsWith(".") ? "1" : "0") + specifier;
-    return [...this.#imports]
+    const statements = [...this.#imports]
       .map(([from, imports]) => ({
         specifier: importSpecifier(paths.get(this.module)!, from, options.importExtension),
         imports: [...imports.values()],
       }))
       .sort((a, b) => compareText(rank(a.specifier), rank(b.specifier)))
       .map(({ specifier, imports }) => importStatement(specifier, imports));
+    const aliases = [...this.#convertedTypes.values()].map(({ statement }) => statement);
+    return aliases.length === 0 ? statements : [...statements, "", ...aliases];
   }
 
   #import(from: string, name: string, use: Use, ownName = "Default"): string {

@@ -50,6 +50,8 @@ export function alternatives(type: Type, scope: Scope, side: Side): Code[] {
   switch (type.kind) {
     case "union":
       return distinct(type.branches.flatMap((branch) => branchSyntax(branch, scope, side)));
+    case "converted":
+      return [scope.convertedType(type.conversion)];
     case "record":
     case "enum":
     case "fixed": {

@@ -52,7 +52,8 @@ function readUnion({ branches }: UnionType, coders: Coders): Code[] {
   const index = `reader.index(${branches.length})`;
   const bodies = branches.map((branch): Code[] => {
     const { type } = branch;
-    const value = type.kind !== "null" ? coders.read(type) : type.view ? "undefined" : "null";
+    const value =
+      type.kind !== "null" ? coders.read(type, "key") : type.view ? "undefined" : "null";
     return [...allocate(branchSize(branch)), ["return ", tagged(branch, value, coders.scope), ";"]];
   });
   const last = bodies.pop();

@@ -39,6 +39,7 @@ function partOf(definition: Json, uses: NamedType[]): SchemaPart {
 /** A type in which every named type, itself included, is only its full name. */
 export function typeReference(type: Type): Json {
   if (isNamed(type)) return fullName(type);
+  if (type.kind === "converted") return typeReference(type.wire);
   if (type.kind === "union") return type.branches.map((branch) => typeReference(branch.type));
   const { kind, properties } = type;
   if (type.kind === "array") return { type: kind, items: typeReference(type.items), ...properties };

@@ -14,6 +14,7 @@ export function namedTypesIn(types: readonly Type[]): NamedType[] {
     if (isNamed(type)) found.add(type);
     else if (type.kind === "array") visit(type.items);
     else if (type.kind === "map") visit(type.values);
+    else if (type.kind === "converted") visit(type.wire);
     else if (type.kind === "union") for (const branch of type.branches) visit(branch.type);
   }
   for (const type of types) visit(type);

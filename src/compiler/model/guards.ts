@@ -1,4 +1,4 @@
-import type { RecordType } from "./types.js";
+import type { Conversion, RecordType } from "./types.js";
 
 export type Literal = null | undefined | boolean | number | bigint | string;
 
@@ -23,6 +23,7 @@ export type Guard =
   | { test: "oneOf"; values: Literal[] }
   /** For records with the "error" view. */
   | { test: "instance"; of: RecordType }
+  | { test: "converted"; conversion: Conversion }
   /** The value is an object or an array, and its property (`undefined` if absent) passes. */
   | { test: "property"; key: string; passes: Guard }
   /** The value is an array or a Set whose items all pass, or a Map or an object whose values do. */

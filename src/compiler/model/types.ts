@@ -5,10 +5,10 @@
  */
 import type { Json, JsonObject } from "../../codec/json.js";
 import type { Location } from "../diagnostics.js";
-import type { Guard, Literal } from "./guards.js";
+import type { Guard, Literal, ValueClass } from "./guards.js";
 import type { TypeExpression, UserExport } from "./user-types.js";
 
-export type Type = PrimitiveType | ArrayType | MapType | UnionType | NamedType;
+export type Type = PrimitiveType | ArrayType | MapType | UnionType | NamedType | ConvertedType;
 export type NamedType = RecordType | EnumType | FixedType;
 
 export interface Annotated {
@@ -87,6 +87,32 @@ export interface MapType extends Annotated {
   kind: "map";
   values: Type;
   view: "object" | "map";
+  /** For the keys of a `Map` that are no strings, but travel as strings. */
+  keys?: Conversion;
+}
+
+export interface Conversion {
+  /** Of the type that it gives: "Decimal". */
+  name: string;
+  /** Absent for one of `builtIns`, in the codec. */
+  source?: UserExport;
+}
+
+/** A conversion for Avro input. */
+export interface LogicalConversion {
+  conversion: Conversion;
+  logicalType: string;
+  /** How the underlying type's values must look. */
+  wire: ValueClass;
+  /** How its own values look, unless they have a class of their own. */
+  value: ValueClass | undefined;
+}
+
+/** Travels as `wire`, and leaves no trace in the schema. */
+export interface ConvertedType {
+  kind: "converted";
+  wire: Type;
+  conversion: Conversion;
 }
 
 export interface Branch {
@@ -155,6 +181,8 @@ export interface FixedType extends NamedTypeBase {
   kind: "fixed";
   size: number;
   view?: DecimalView;
+  /** A fixed has a name and a codec, so it is converted there and not at each use. */
+  conversion?: Conversion;
 }
 
 export function isNamed(type: Type): type is NamedType {
@@ -166,5 +194,10 @@ export function fullName({ namespace, name }: Pick<Named, "name" | "namespace">)
 }
 
 export function isPrimitive(type: Type): type is PrimitiveType {
-  return !isNamed(type) && type.kind !== "array" && type.kind !== "map" && type.kind !== "union";
+  return !isNamed(type) && !["array", "map", "union", "converted"].includes(type.kind);
+}
+
+/** The type as its schema has it. */
+export function wireOf(type: Type): Exclude<Type, ConvertedType> {
+  return type.kind === "converted" ? wireOf(type.wire) : type;
 }

@@ -1,5 +1,6 @@
 /** Reads a type that is not a union. */
 import { ts } from "ts-morph";
+import { readPlatformType } from "./built-ins.js";
 import { readObject } from "./objects.js";
 import type { ShapeReader } from "./shape-reader.js";
 import { invalid, literal, once, scalar, union } from "./shapes.js";
@@ -11,7 +12,6 @@ import {
   isGateway,
   isSymbolKeyed,
   typeArgumentsOf,
-  type Context,
 } from "./symbols.js";
 import { unwrap, writtenArgument, writtenAt, type Written } from "./written.js";
 
@@ -38,32 +38,14 @@ const NUMBER_MARKS: [string, ScalarKind][] = [
   ["__avroFloat", "float"],
 ];
 
-/** Built-in types that cannot be sent, and what to write instead. */
-const REPLACEMENTS: [RegExp, string][] = [
-  [
-    /^Promise(Like)?$/,
-    "only a method's whole result can be a promise: write the type that it holds",
-  ],
-  [
-    /^Async(Iter|Generator)|Stream$/,
-    "a stream is an AsyncIterable<T> that is a method's whole result or a required parameter; elsewhere, write T[]",
-  ],
-  [/^(Iter|Generator|ArrayLike)/, "write an array"],
-  [/^(Shared)?ArrayBuffer|^(DataView|Blob|File)$/, "write Uint8Array"],
-  [/Array$/, "write Uint8Array for bytes, or an array of numbers"],
-  [/^(RegExp|URL|URLSearchParams|String)$/, "write string"],
-  [/^(Number|Boolean|BigInt)$/, "write the primitive type, in lower case"],
-  [/Error$/, "declare and export a class that extends Error"],
-  [/^Weak/, "write a Map or a Set"],
-  [/^AbortSignal$/, "callers pass a signal with withOptions(stub, { signal })"],
-];
-
 export function readAtom(reader: ShapeReader, type: ts.Type, written: Written | undefined): Shape {
   const { checker } = reader.context;
   // The `any` that stands for an error is another object than the one that users write.
   if (type.flags & Flags.Any && (type as { intrinsicName?: string }).intrinsicName !== "any") {
     return invalid(UNRESOLVABLE);
   }
+  const converted = reader.conversions.find(type);
+  if (converted) return converted;
   if (type.isStringLiteral() || type.isNumberLiteral()) return literal(type.value);
   if (type.flags & Flags.BooleanLiteral) return literal(checker.typeToString(type) === "true");
   if (type.flags & Flags.BigIntLiteral) {
@@ -85,7 +67,7 @@ export function readAtom(reader: ShapeReader, type: ts.Type, written: Written | 
     const problem = `has the type ${checker.typeToString(type)}, which is not known until it is used`;
     return invalid({ problem, help: "write a concrete type" });
   }
-  const original = mappedBuiltIn(reader.context, type);
+  const original = mappedBuiltIn(reader, type);
   if (original) return reader.read(original);
   const special = type.isIntersection()
     ? readBranded(reader, type, written)
@@ -97,7 +79,8 @@ export function readAtom(reader: ShapeReader, type: ts.Type, written: Written | 
  * `DeepPartial<T>` maps the methods of a `Date` or a branded string as it does any members, but
  * the value is still what it was.
  */
-function mappedBuiltIn(context: Context, type: ts.Type): ts.Type | undefined {
+function mappedBuiltIn(reader: ShapeReader, type: ts.Type): ts.Type | undefined {
+  const { context } = reader;
   if (!hasObjectFlag(type, ts.ObjectFlags.Mapped)) return undefined;
   const { length } = type.getProperties();
   // The `T` of `keyof T`, which the checker notes when it lists the properties.
@@ -107,10 +90,13 @@ function mappedBuiltIn(context: Context, type: ts.Type): ts.Type | undefined {
   const isOpaque = (part: ts.Type): boolean =>
     !(part.flags & (Flags.Object | Flags.NonPrimitive | Flags.Any | Flags.Unknown | Flags.Union)) ||
     context.checker.isArrayLikeType(part) ||
-    /^(Date|Uint8Array|(Readonly)?(Set|Map))$/.test(builtInName(context, part) ?? "") ||
+    /^(Date|URL.*|.*Array(Buffer)?|DataView|(Readonly)?(Set|Map))$/.test(
+      builtInName(context, part) ?? "",
+    ) ||
+    reader.conversions.find(part)?.kind === "converted" ||
     part.getSymbol()?.name === "Buffer";
   const parts = source.isIntersection() ? source.types : [source];
-  return parts.some(isOpaque) ? source : mappedBuiltIn(context, source);
+  return parts.some(isOpaque) ? source : mappedBuiltIn(reader, source);
 }
 
 function refuseBehaviour({ context }: ShapeReader, type: ts.Type): Shape | undefined {
@@ -139,11 +125,9 @@ function readBranded(
   const syntax = written && ts.isIntersectionTypeNode(written.node) ? written.node.types : [];
   for (const part of type.types) {
     const node = syntax.find((one) => checker.getTypeFromTypeNode(one).symbol === part.symbol);
-    const shape = readBuiltIn(
-      reader,
-      part,
-      unwrap(checker, node && { node, bindings: written!.bindings }),
-    );
+    const shape =
+      reader.conversions.find(part) ??
+      readBuiltIn(reader, part, unwrap(checker, node && { node, bindings: written!.bindings }));
     if (shape === undefined || shape.kind === "json") continue;
     return refuseAdditions(type, part) ?? shape;
   }
@@ -188,10 +172,7 @@ function readBuiltIn(
   if (/^(Readonly)?Set$/.test(name)) return { kind: "set", id, item: argument(0) };
   if (/^(Readonly)?Map$/.test(name))
     return { kind: "map", id, key: argument(0), item: argument(1) };
-  const help =
-    name === "Function" ? "send data instead" : REPLACEMENTS.find(([form]) => form.test(name))?.[1];
-  const problem = `has the type ${name}, which cannot be sent here`;
-  return help === undefined ? undefined : invalid({ problem, help });
+  return readPlatformType(reader, type, name);
 }
 
 /** `interface Items extends Array<Item> {}` is how recursive arrays used to be written. */

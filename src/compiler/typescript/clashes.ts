@@ -87,6 +87,7 @@ export class Clashes {
     if (isNamed(type)) return this.#copy(type, renames, unfilled);
     if (type.kind === "array") return { ...type, items: inner(type.items) };
     if (type.kind === "map") return { ...type, values: inner(type.values) };
+    if (type.kind === "converted") return { ...type, wire: inner(type.wire) };
     if (type.kind !== "union") return type;
     const retarget = (guard: Guard): Guard =>
       guard.test === "instance" ? { ...guard, of: inner(guard.of) } : guard;

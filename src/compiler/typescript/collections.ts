@@ -29,6 +29,10 @@ function lowerMap(lowering: Lowering, shape: MapShape, place: Place): Type {
   if (keys.some(({ kind }) => kind === "string") && keys.every(isString)) {
     return { kind: "map", values: value(), view: "map", properties: {} };
   }
+  const [key] = keys;
+  if (keys.length === 1 && key?.kind === "converted" && key.wire().kind === "string") {
+    return { kind: "map", values: value(), view: "map", keys: key.conversion, properties: {} };
+  }
   const entry = within(place, "entry", undefined);
   const items = lowering.record(entry, { as: "tuple" }, () => [
     {
@@ -60,6 +64,7 @@ export function containsItself(shape: Shape): boolean {
 
 function itemsOf(atom: Atom): Shape[] {
   if ("item" in atom) return atom.kind === "map" ? [atom.key(), atom.item()] : [atom.item()];
+  if (atom.kind === "converted") return [atom.wire()];
   if (atom.kind !== "object") return [];
   const { properties, rest } = atom.members();
   return properties.length === 0 && rest ? [rest, withoutUndefined(rest)] : [];

@@ -103,6 +103,10 @@ export function labelOf(shape: Shape, depth = 0): Label | undefined {
         ? combine([inner(present[0]!), ...absent.sort().map(word)])
         : undefined;
     }
+    case "converted":
+      return shape.plain
+        ? inner(shape.plain)
+        : { ...word(shape.conversion.name), key: shape.owner?.key ?? shape.id };
     case "literal":
     case "object":
     case "tuple":

@@ -130,6 +130,8 @@ function toJson(value: Value, type: Type): Json | undefined {
   switch (type.kind) {
     case "union":
       return toJson(value, type.branches[0]!.type);
+    case "converted":
+      return toJson(value, type.wire);
     case "enum":
       return symbolFor(value, type);
     case "array":

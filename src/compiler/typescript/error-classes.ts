@@ -23,6 +23,42 @@ export function isErrorField(context: Context, property: ts.Symbol): boolean {
   return !isCode && property.name !== "message" && !isBuiltIn(context, property);
 }
 
+/** What to write in place of a `#private` field. */
+export function exposeField(owner: ts.Type, { name }: ts.Symbol): string {
+  if (name === "#private") {
+    return "declare a class of your own with ordinary properties, or export a conversion for this one";
+  }
+  const readsIt = (node: ts.Node): boolean => ts.isPrivateIdentifier(node) && node.text === name;
+  const getter = gettersOf(owner).find((node) => contains(node, readsIt));
+  if (getter === undefined) return "make it an ordinary property";
+  const key = getter.name.getText();
+  return `replace "${name}" and its getter with the property "readonly ${key}", or rename it to "private _${key}"`;
+}
+
+/** An error is rebuilt from its fields, so a getter that looks elsewhere, as in a WeakMap, finds nothing. */
+export function warnOfHiddenState(context: Context, type: ts.Type): void {
+  const looksElsewhere = ({ kind, parent }: ts.Node): boolean => {
+    if (kind !== ts.SyntaxKind.ThisKeyword) return false;
+    if (ts.isCallExpression(parent)) return true;
+    const key = ts.isPropertyAccessExpression(parent) ? parent.name.text : "";
+    return key === "cause" && isBuiltIn(context, type.getProperty(key));
+  };
+  for (const getter of gettersOf(type).filter((node) => contains(node, looksElsewhere))) {
+    const key = getter.name.getText();
+    context.sources.advise(
+      context.sources.locate(getter),
+      `"${type.symbol.name}.${key}" is not sent, and its getter may read what is not sent either`,
+      `replace the getter with the property "readonly ${key}"`,
+    );
+  }
+}
+
+function gettersOf(type: ts.Type): ts.GetAccessorDeclaration[] {
+  return type
+    .getProperties()
+    .flatMap(({ declarations }) => declarations?.filter(ts.isGetAccessor) ?? []);
+}
+
 /** The members of `Error` itself that are sent. `stack` and `cause` never are. */
 export function inheritedFields(context: Context, type: ts.Type): Property[] {
   const text = (key: string): Property => ({ key, shape: scalar("string"), optional: false });

@@ -5,7 +5,10 @@ import { compareText } from "../compare-text.js";
 import { Diagnostics, type Location } from "../diagnostics.js";
 import type { Loaded } from "../load.js";
 import type { Module } from "../model/modules.js";
+import type { LogicalConversion } from "../model/types.js";
 import { readSource } from "../read-source.js";
+import { applyConversions } from "./conversion-rules.js";
+import { findDefinitions, type Definition } from "./conversions.js";
 import { Exports } from "./exports.js";
 import { Lowering } from "./lowering.js";
 import { arrangeModules } from "./modules.js";
@@ -38,6 +41,7 @@ export function loadTypeScript(
   }
   return {
     modules: run.modules,
+    conversions: run.conversions,
     watchFiles: [...run.watchFiles],
     consulted: [...run.watchFiles, ...run.consulted],
     typeSources: () => run.typeSources(),
@@ -50,6 +54,8 @@ class Run {
   readonly consulted: string[];
   readonly modules: Module[];
   lacksNames = false;
+  conversions: LogicalConversion[] = [];
+  #definitions: Definition[] = [];
   readonly #sources = new Sources(this.diagnostics);
   readonly #nameTags = new NameTags(this.#sources);
   readonly #lowering = new Lowering(this.#sources, this.#nameTags);
@@ -66,9 +72,25 @@ class Run {
       if (!groups.has(config)) groups.set(config, []);
       groups.get(config)!.push(input);
     }
-    const roots = [...groups].flatMap(([config, inputs]) =>
-      this.#read(createProgram({ inputs, config, allGlobals }, configs, this.#sources), inputs),
+    const open = (config: Config | undefined, inputs: string[]): ShapeReader =>
+      this.#open(createProgram({ inputs, config, allGlobals }, configs, this.#sources));
+    const parts = [...groups].map(([config, inputs]) => ({
+      config,
+      inputs,
+      reader: open(config, inputs),
+    }));
+    // Conversions hold for the whole run, so each program needs the files that export them.
+    const shared = parts.flatMap(({ inputs, reader }) =>
+      inputs.filter((input) => this.#definitionsIn(reader, [input]).length > 0),
     );
+    const roots = parts.flatMap(({ config, inputs, reader }) => {
+      const lacking = shared.filter((input) => !inputs.includes(input));
+      return this.#read(
+        lacking.length > 0 ? open(config, [...inputs, ...lacking]) : reader,
+        inputs,
+        shared,
+      );
+    });
     const { missing, unreadable } = this.#sources;
     for (const path of [...configs.paths, ...missing, ...unreadable]) this.watchFiles.add(path);
     this.consulted = [...configs.consulted];
@@ -80,23 +102,33 @@ class Run {
   }
 
   typeSources(): Location[] {
-    return typeSourcesOf(this.modules, this.#programs, this.#sources);
+    const roots = this.modules.flatMap((it) => [...it.protocols, ...it.aliases, ...it.types]);
+    return typeSourcesOf([...roots, ...this.#definitions], this.#programs, this.#sources);
   }
 
-  #read(program: ts.Program, inputs: string[]): Roots[] {
+  #open(program: ts.Program): ShapeReader {
     const sources = this.#sources;
     sources.add(program);
+    const [checker, exports] = [program.getTypeChecker(), new Exports(program, sources)];
+    return new ShapeReader({ program, checker, sources, exports, nameTags: this.#nameTags });
+  }
+
+  #definitionsIn({ context }: ShapeReader, inputs: string[]): Definition[] {
+    return inputs.flatMap((path) => {
+      const file = context.program.getSourceFile(this.#sources.rootName(path));
+      return file ? findDefinitions(context, file) : [];
+    });
+  }
+
+  /** @param shared The inputs that export conversions. */
+  #read(reader: ShapeReader, inputs: string[], shared: string[]): Roots[] {
+    const { program, sources } = reader.context;
     this.#programs.push(program);
     const broken = this.#checkSyntax(program);
     if (sources.unreadable.size > 0) return [];
-    const exports = new Exports(program, sources);
-    const reader = new ShapeReader({
-      program,
-      checker: program.getTypeChecker(),
-      sources,
-      exports,
-      nameTags: this.#nameTags,
-    });
+    this.#definitions = this.#definitionsIn(reader, shared);
+    applyConversions(reader, this.#definitions);
+    this.conversions = reader.conversions.logical;
     const roots = inputs.flatMap((path) => {
       const file = program.getSourceFile(sources.rootName(path));
       if (file === undefined || sources.fileOf(file).path !== path) {

@@ -1,6 +1,7 @@
 /** Turns shapes into the model's types. It reports nothing: what matters depends on who uses a type. */
 import type { Location } from "../diagnostics.js";
-import type { EnumType, Field, NamedType, RecordType, RecordView, Type } from "../model/types.js";
+import type { EnumType, Field, NamedType, PrimitiveKind } from "../model/types.js";
+import type { RecordType, RecordView, Type } from "../model/types.js";
 import { containsItself, lowerCollection } from "./collections.js";
 import { Defaults } from "./defaults.js";
 import { lowerFields } from "./fields.js";
@@ -13,6 +14,7 @@ import {
   isNever,
   type Property,
   type Compound,
+  type ConvertedShape,
   type Fault,
   type LiteralShape,
   type Shape,
@@ -126,6 +128,20 @@ export class Lowering {
     );
   }
 
+  converted({ conversion, wire, owner, logical }: ConvertedShape, place: Place): Type {
+    const at = owner ? placeOf(owner) : place;
+    const type = logical ? this.#carrier(logical, at) : this.type(wire(), at);
+    return { kind: "converted", wire: type, conversion };
+  }
+
+  #carrier({ carrier, logicalType }: NonNullable<ConvertedShape["logical"]>, place: Place): Type {
+    const properties = { logicalType };
+    if (!carrier.startsWith("fixed")) return { kind: carrier as PrimitiveKind, properties };
+    const size = Number(carrier.slice("fixed".length));
+    const fixed = { kind: "fixed", ...this.#head(place), size, properties } as const;
+    return this.#named.get(place.key) ?? this.#register(place, fixed);
+  }
+
   record(place: Place, view: RecordView, lower: (record: RecordType) => Field[]): RecordType {
     const known = this.#named.get(place.key);
     if (known) return known as RecordType;
@@ -237,6 +253,12 @@ export class Lowering {
 
 function fingerprint(properties: Property[]): string {
   const kinds = (shape: Shape): string[] =>
-    atomsOf(shape).map((atom) => (atom.kind === "literal" ? atom.id : atom.kind));
+    atomsOf(shape).map((atom) =>
+      atom.kind === "literal"
+        ? atom.id
+        : atom.kind === "converted"
+          ? atom.conversion.name
+          : atom.kind,
+    );
   return JSON.stringify(properties.map(({ key, shape }) => [key, ...kinds(shape).sort()]));
 }

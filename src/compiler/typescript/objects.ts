@@ -1,6 +1,12 @@
 /** Reads interfaces, classes and all other object types. */
 import { ts } from "ts-morph";
-import { errorDepth, inheritedFields, isErrorField } from "./error-classes.js";
+import {
+  errorDepth,
+  exposeField,
+  inheritedFields,
+  isErrorField,
+  warnOfHiddenState,
+} from "./error-classes.js";
 import { userExport } from "./exports.js";
 import { annotationsOf } from "./jsdoc.js";
 import { orderedProperties } from "./member-order.js";
@@ -89,9 +95,15 @@ function readDeclared(
     declaration: reader.declaration(node, own),
     members: once(() => readMembers(reader, type, inheritedBindings(checker, type, own))),
   };
-  if (!ts.isClassDeclaration(node)) return shape;
+  if (!ts.isClassDeclaration(node)) {
+    // A package may declare its class as an interface, which is not the user's to change.
+    const isPackaged = sources.isLibrary(sources.fileOf(node.getSourceFile()));
+    return (isPackaged && refuseMethods(type, "an interface", Flags.Method)) || shape;
+  }
   const depth = errorDepth(reader.context, type);
-  if (depth === undefined) return refuseMethods(type) ?? shape;
+  if (depth === undefined)
+    return refuseMethods(type, "a class", Flags.Method | Flags.Accessor) ?? shape;
+  warnOfHiddenState(reader.context, type);
   const exported = reader.context.exports.find(type.symbol);
   if (exported)
     return {
@@ -104,16 +116,21 @@ function readDeclared(
   });
 }
 
-function refuseMethods(type: ts.Type): Shape | undefined {
-  const method = type.getProperties().find(({ flags }) => flags & (Flags.Method | Flags.Accessor));
-  return (
-    method &&
-    invalid({
-      problem: `is a class with methods, and "${type.symbol.name}.${method.name}" would not arrive`,
-      help: "write an interface of its data, and make the instance from that",
-      behaviour: true,
-    })
-  );
+function refuseMethods(type: ts.Type, what: string, code: ts.SymbolFlags): Shape | undefined {
+  const method = type.getProperties().find(({ flags }) => flags & code);
+  if (method === undefined) return undefined;
+  const name = ts.getNameOfDeclaration(type.symbol.declarations![0])?.getText() ?? "Value";
+  const members = [
+    `is: (value: unknown): value is ${name} => value instanceof ${name}`,
+    `toWire: (value: ${name}): string => value.toString()`,
+    `fromWire: (text: string): ${name} => new ${name}(text)`,
+  ];
+  const conversion = `${name.replace(/^./, (first) => first.toLowerCase())}Conversion`;
+  return invalid({
+    problem: `is ${what} with methods, and "${name}.${method.name}" would not arrive`,
+    help: `write an interface of its data, or add a conversion like this to an input: import { defineConversion } from "rpcgen/codec"; export const ${conversion} = defineConversion({ ${members.join(", ")} });`,
+    behaviour: true,
+  });
 }
 
 function readMembers(
@@ -195,7 +212,7 @@ function readProperty(
       : undefined;
   const parts = owner.isIntersection() ? owner.types : [owner];
   const isDerived = parts.some((part) => hasObjectFlag(part, ts.ObjectFlags.Mapped));
-  const fault = refuseProperty(symbol);
+  const fault = refuseProperty(owner, symbol);
   return {
     key: isSymbolKeyed(symbol) ? checker.symbolToString(symbol) : symbol.name,
     shape: fault
@@ -211,7 +228,7 @@ function readProperty(
   };
 }
 
-function refuseProperty(symbol: ts.Symbol): Fault | undefined {
+function refuseProperty(owner: ts.Type, symbol: ts.Symbol): Fault | undefined {
   if (symbol.flags & Flags.Method) {
     const help = "send data instead; if this is a service, make its interface extend RpcGateway";
     return { problem: "is a method, which cannot be sent", help, behaviour: true };
@@ -225,7 +242,7 @@ function refuseProperty(symbol: ts.Symbol): Fault | undefined {
   if ((symbol.escapedName as string).startsWith("__#")) {
     return {
       problem: "is private to its class, so it cannot be read",
-      help: "make it an ordinary property",
+      help: exposeField(owner, symbol),
     };
   }
   return undefined;

@@ -94,6 +94,7 @@ function createHost(
         const mode = ts.getModeForUsageLocation(file, name, own);
         const found = ts.resolveModuleName(name.text, from, options, host, cache, reference, mode);
         for (const path of missingFiles(found)) sources.missing.add(resolve(path));
+        if (name.text === "rpcgen/codec") return ourPackage(found.resolvedModule, "../codec/index");
         return name.text === "rpcgen" ? ourPackage(found.resolvedModule) : found;
       }),
   };
@@ -109,18 +110,20 @@ function missingFiles(resolution: Resolution & { failedLookupLocations?: string[
 }
 
 /** Generated code imports from "rpcgen" however that was found, and even if it was not. */
-function ourPackage(module: ts.ResolvedModuleFull | undefined): Resolution {
-  const found = module?.extension.endsWith("ts") ? module : ownDeclarations("index");
+function ourPackage(module: ts.ResolvedModuleFull | undefined, entry = "index"): Resolution {
+  const found = module?.extension.endsWith("ts") ? module : ownDeclarations(entry);
   return { resolvedModule: { ...found, isExternalLibraryImport: true } };
 }
 
 export function isOwnDeclaration(path: string): boolean {
   const folder = dirname(ownDeclarations("index").resolvedFileName);
   // The package's `exports` lead to a copy.
-  return isInside(path, folder) || isInside(path, resolve(folder, "../cjs/service"));
+  return [".", "../codec", "../cjs/service", "../cjs/codec"].some((own) =>
+    isInside(path, resolve(folder, own)),
+  );
 }
 
-function ownDeclarations(entry: "idl" | "index"): ts.ResolvedModuleFull {
+function ownDeclarations(entry: string): ts.ResolvedModuleFull {
   const extension = import.meta.url.endsWith(".ts") ? ts.Extension.Ts : ts.Extension.Dts;
   const path = fileURLToPath(new URL(`../../service/${entry}${extension}`, import.meta.url));
   return { resolvedFileName: path.replaceAll("\\", "/"), extension };

@@ -1,5 +1,5 @@
 /** Reports what cannot be carried, by the path on which a method or an exported type reaches it. */
-import type { Location } from "../diagnostics.js";
+import type { Location, SourceFile } from "../diagnostics.js";
 import { namedTypesIn, postOrder, referencesOf, usersAmong } from "../model/graph.js";
 import type { Protocol, TypeAlias } from "../model/modules.js";
 import { isNamed, type NamedType, type Type } from "../model/types.js";
@@ -23,7 +23,7 @@ export class Report {
   readonly #sources: Sources;
   readonly #seen = new Set<Type>();
   readonly #blamed = new Set<Location>();
-  readonly #warnedPackages = new Set<string>();
+  readonly #warned = new Set<Location | SourceFile>();
 
   constructor(lowering: Lowering, sources: Sources) {
     this.#lowering = lowering;
@@ -46,7 +46,7 @@ export class Report {
   }
 
   #admit({ name, type, location }: TypeAlias, causes: Map<NamedType, Finding>): boolean {
-    const root = { type, path: `"${name}"` };
+    const root = { type, path: `"${name}"`, lastOwn: location };
     const [own] = isNamed(type) ? [] : this.#direct([root]);
     const cause =
       own ??
@@ -113,7 +113,7 @@ export class Report {
       if (fault) findings.push(...this.#placed(fault, part));
       else for (const inner of partsOf(part)) queue.push(this.#reached(inner, part));
       const location = this.#lowering.jsonUses.get(part.type);
-      if (location && !isDropped) this.#warnOfJson(part.path, location);
+      if (location && !isDropped) this.#warnOfJson(part, location);
     }
     return findings;
   }
@@ -131,10 +131,13 @@ export class Report {
     return [{ ...fault, path, location: lastOwn }];
   }
 
-  /** Once for a file of a package, which may have hundreds. */
-  #warnOfJson(path: string, location: Location): void {
-    if (this.#warnedPackages.has(location.file.path)) return;
-    if (this.#sources.isLibrary(location.file)) this.#warnedPackages.add(location.file.path);
+  /** A package may have hundreds, so it gets one warning: at the user's line that reaches it, or else in each file. */
+  #warnOfJson({ path, lastOwn }: Part, found: Location): void {
+    const isPackaged = this.#sources.isLibrary(found.file);
+    const location = isPackaged ? (lastOwn ?? found) : found;
+    const subject = this.#sources.isLibrary(location.file) ? found.file : location;
+    if (isPackaged && this.#warned.has(subject)) return;
+    this.#warned.add(subject);
     const help =
       "give it a type, so that it is checked and a Date, a bigint or bytes in it arrive as they are";
     this.#sources.diagnostics.warning(
@@ -167,6 +170,7 @@ function partsOf({ type, path }: Part): Part[] {
   const step = (inner: Type, text: string): Part => ({ type: inner, path: `${stem}${text}"` });
   if (type.kind === "array") return [step(type.items, "[]")];
   if (type.kind === "map") return [step(type.values, "[]")];
+  if (type.kind === "converted") return [step(type.wire, "")];
   if (type.kind === "union") return type.branches.map((branch) => step(branch.type, ""));
   if (type.kind !== "record") return [];
   return type.fields.map(({ type: inner, key, presence, location }) => {

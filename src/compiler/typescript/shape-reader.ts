@@ -1,6 +1,7 @@
 /** Reads a type, and orders and names the members of its unions by the syntax that gave it. */
 import { ts } from "ts-morph";
 import { readAtom, UNRESOLVABLE } from "./atoms.js";
+import { Conversions } from "./conversions.js";
 import { declare, instantiate } from "./declarations.js";
 import { enumMemberOf, readEnumMembers } from "./enums.js";
 import { tagsNamed } from "./jsdoc.js";
@@ -36,6 +37,7 @@ const MAX_ARGUMENT_DEPTH = 10;
 export class ShapeReader {
   readonly context: Context;
   readonly unresolved: UnresolvedNames;
+  readonly conversions: Conversions;
   /** Shapes that are the same wherever they are used, by the declaration or the type. */
   readonly known = new Map<ts.Node | ts.Type, Shape>();
   readonly #checker: ts.TypeChecker;
@@ -47,6 +49,7 @@ export class ShapeReader {
     this.context = context;
     this.#checker = context.checker;
     this.unresolved = new UnresolvedNames(context);
+    this.conversions = new Conversions(context.checker);
   }
 
   /**
@@ -88,6 +91,11 @@ export class ShapeReader {
   }
 
   #arrangeAll(members: readonly ts.Type[], written: Written | undefined, trusted: boolean): Shape {
+    const [converted, left] = this.conversions.findUnion(members) ?? [];
+    if (converted)
+      return left!.length === 0
+        ? converted
+        : union([converted, this.#arrangeAll(left!, written, false)]);
     const arranged = written && this.#arrange(new Set(members), written, trusted);
     const covered = new Set(arranged?.covers);
     const others = this.#unwritten(members.filter((member) => !covered.has(member)));

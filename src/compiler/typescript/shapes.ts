@@ -3,11 +3,12 @@
  * depends on the type alone. Children are functions, as a type may be cyclic or endless.
  */
 import type { Location } from "../diagnostics.js";
+import type { Conversion } from "../model/types.js";
 import type { TypeExpression, UserExport } from "../model/user-types.js";
 import type { Annotations } from "./jsdoc.js";
 
 export type Shape = Atom | UnionShape;
-export type Atom = ScalarShape | LiteralShape | Compound | InvalidShape;
+export type Atom = ScalarShape | LiteralShape | Compound | ConvertedShape | InvalidShape;
 export type Compound = ListShape | MapShape | ObjectShape | TupleShape;
 
 /** The name that the user gave a type, or that an instance of a generic has. */
@@ -98,6 +99,20 @@ export interface ObjectShape extends ShapeBase {
 export interface TupleShape extends ShapeBase {
   kind: "tuple";
   members: () => Members;
+}
+
+export interface ConvertedShape extends ShapeBase {
+  kind: "converted";
+  conversion: Conversion;
+  wire: () => Shape;
+  /** Gives inline wire types their names. */
+  owner?: Declaration;
+  /** The Avro type, such as "long" or "fixed12", and the logical type that it carries. */
+  logical?: { carrier: string; logicalType: string };
+  /** What it would be without its conversion, if that can be sent. */
+  plain?: Shape;
+  /** In a union, a higher one is tried first. */
+  priority: number;
 }
 
 /** Why a type cannot be carried. */

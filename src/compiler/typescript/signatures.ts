@@ -221,7 +221,7 @@ export function lowerResult(
 }
 
 function refuseResult(text: string, builtIn: string | undefined): Fault {
-  if (builtIn !== undefined && /^Async|Stream$/.test(builtIn)) {
+  if (builtIn !== undefined && /^Async|^Readable$|Stream$/.test(builtIn)) {
     return {
       problem: `has the type ${builtIn}, which a stub does not provide`,
       help: "write AsyncIterable<T>",

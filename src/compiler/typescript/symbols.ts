@@ -61,8 +61,19 @@ export function isBuiltIn({ program }: Context, symbol: ts.Symbol | undefined): 
 /** "Date" for JavaScript's own `Date`, and nothing for a user's type of that name. */
 export function builtInName(context: Context, type: ts.Type): string | undefined {
   const symbol = type.getSymbol();
-  const isInterface = symbol !== undefined && symbol.flags & ts.SymbolFlags.Interface;
-  return isInterface && isBuiltIn(context, symbol) ? symbol.name : undefined;
+  if (symbol === undefined) return undefined;
+  const isStandard = symbol.flags & ts.SymbolFlags.Interface && isBuiltIn(context, symbol);
+  return isStandard || isFromHost(symbol) ? symbol.name : undefined;
+}
+
+const WEB_TYPES =
+  /^(URL|URLSearchParams|Blob|File|Headers|Request|Response|FormData|AbortSignal|Readable|(Readable|Writable|Transform)Stream)$/;
+const HOST_TYPES = /\/(@types\/(node|deno)|undici-types|bun-types|@cloudflare\/workers-types)\//;
+
+/** Without the DOM's declarations, the web's types come from those of the host. */
+function isFromHost({ name, declarations = [] }: ts.Symbol): boolean {
+  if (!WEB_TYPES.test(name)) return false;
+  return declarations.some((node) => HOST_TYPES.test(node.getSourceFile().fileName));
 }
 
 export function hasObjectFlag(type: ts.Type, flag: ts.ObjectFlags): boolean {

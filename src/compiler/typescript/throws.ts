@@ -112,6 +112,8 @@ function errorsNamed(method: Method, { text, bare }: Name, { location }: Tag): T
   return membersOf(type).flatMap((member) => {
     const [shape] = atomsOf(method.reader.read(member));
     if (shape?.kind === "object" && shape.error) return [{ type: member, shape }];
+    if (shape?.kind === "converted")
+      return refuse("which has a conversion", "remove that: an error is sent by its fields");
     const fault = shape?.kind === "invalid" && !shape.fault.behaviour ? shape.fault : undefined;
     if (fault) return refuse(`but that ${fault.problem}`, fault.help);
     return refuse(

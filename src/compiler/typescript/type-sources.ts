@@ -1,18 +1,16 @@
 /** Finds the files that the lowered types depend on, which may be far fewer than those imported. */
 import { ts } from "ts-morph";
 import type { Location } from "../diagnostics.js";
-import type { Module } from "../model/modules.js";
 import { isOwnDeclaration } from "./program.js";
 import type { Sources } from "./sources.js";
 import { isTypeDeclaration } from "./symbols.js";
 
 /** For each such file, one of the declarations that count. */
 export function typeSourcesOf(
-  modules: readonly Module[],
+  roots: readonly { location: Location }[],
   programs: readonly ts.Program[],
   sources: Sources,
 ): Location[] {
-  const roots = modules.flatMap((it) => [...it.protocols, ...it.aliases, ...it.types]);
   return programs.flatMap((program) => {
     const files = new Map(program.getSourceFiles().map((file) => [sources.fileOf(file), file]));
     const walk = new Walk(program);
@@ -84,7 +82,8 @@ class Walk {
     if (declarations.some((it) => this.#program.isSourceFileDefaultLibrary(it.getSourceFile())))
       return;
     const specifiers = declarations.flatMap((it) => specifierOf(it) ?? []);
-    if (specifiers.some((it) => ts.isStringLiteral(it) && it.text === "rpcgen")) return;
+    if (specifiers.some((it) => ts.isStringLiteral(it) && /^rpcgen(\/codec)?$/.test(it.text)))
+      return;
     for (const declaration of declarations) this.add(declaration);
     for (const specifier of specifiers) this.#follow(this.#checker.getSymbolAtLocation(specifier));
     if (symbol.flags & ts.SymbolFlags.Alias) {

@@ -1,16 +1,23 @@
 /** Lowers any shape as a union, which may turn out to have one branch. */
 import type { Guard, ValueClass } from "../model/guards.js";
-import { isNamed, type RecordType, type Type } from "../model/types.js";
+import { isNamed, wireOf, type RecordType, type Type } from "../model/types.js";
 import { commonUnion, flatten, type Alternative } from "./alternatives.js";
 import { labelOf } from "./declarations.js";
 import { code, joined, literalText } from "./expressions.js";
 import type { Lowering } from "./lowering.js";
-import { anyOf, classGuard, classOf } from "./value-sets.js";
+import { anyOf, classGuard, classOf, overlap, valueSetOf } from "./value-sets.js";
 import { within, type Place } from "./places.js";
 import { commonPrimitive, primitive } from "./primitives.js";
 import { separate, type Guarded } from "./union-discrimination.js";
 import { atomsOf, isCompound, isNullish, union } from "./shapes.js";
-import type { Fault, LiteralShape, ObjectShape, ScalarShape, Shape } from "./shapes.js";
+import type {
+  ConvertedShape,
+  Fault,
+  LiteralShape,
+  ObjectShape,
+  ScalarShape,
+  Shape,
+} from "./shapes.js";
 
 interface Choice {
   type: Type;
@@ -28,6 +35,12 @@ const HIDDEN_BY_JSON: Fault = {
   help: "give the members of the union a tag, such as `kind`, or replace `unknown` with a type",
 };
 
+const LOOKS_ALIKE: Fault = {
+  problem:
+    "has a member whose conversion would change the schema of this union, as another member is the same primitive",
+  help: "remove the conversion, or give each member a property of its own",
+};
+
 export function lowerUnion(lowering: Lowering, shape: Shape, place: Place): Type {
   const all = flatten(shape, place);
   const broken = all.find((one) => one.shape.kind === "invalid");
@@ -37,8 +50,11 @@ export function lowerUnion(lowering: Lowering, shape: Shape, place: Place): Type
   if (json && present.some((one) => ["object", "array"].includes(classOf(one.shape)))) {
     return lowering.refuse(HIDDEN_BY_JSON, place);
   }
+  if (present.some((one) => hidesAmong(one.shape, present)))
+    return lowering.refuse(LOOKS_ALIKE, place);
   const choices = [
     ...scalarChoices(lowering, present),
+    ...convertedChoices(lowering, present),
     ...errorChoices(lowering, present),
     ...separate(present.filter((one) => !isError(one))).map((one) => compoundChoice(lowering, one)),
     ...(json ? [jsonChoice(lowering, json, place)] : []),
@@ -78,6 +94,10 @@ function assemble(
     );
     branches.push({ type: marker, guard: classGuard("null") });
   }
+  // A conversion's `is` need not expect null.
+  if ((hasNull || hasUndefined) && choices.some(({ type }) => type.kind === "converted")) {
+    branches[0]!.priority = Number.MAX_VALUE;
+  }
   return {
     kind: "union",
     branches: branches.map(({ type }) => ({ type })),
@@ -88,16 +108,27 @@ function assemble(
   };
 }
 
-/** Avro allows one branch of each kind, but any number of records. */
+/**
+ * Avro allows one branch of each kind, but any number of records. A converted type gives way to the
+ * others, so that adding one to a union leaves them as they were.
+ */
 function wrapClashes(lowering: Lowering, choices: Choice[], place: Place): Choice[] {
-  const unnamed = choices.filter(({ type }) => !isNamed(type));
+  const givesWay = ({ source: { shape } }: Choice): boolean =>
+    shape.kind === "converted" && !shape.plain;
+  const slotOf = ({ type }: Choice): Type | string => {
+    const wire = wireOf(type);
+    return isNamed(wire) ? wire : wire.kind;
+  };
+  const clashes = (choice: Choice): boolean => {
+    const slot = slotOf(choice);
+    if (slot === "union" || slot === "null") return choice.type.kind === "converted";
+    const isRival = (other: Choice): boolean =>
+      other !== choice && slotOf(other) === slot && (givesWay(choice) || !givesWay(other));
+    return !isNamed(choice.type) && choices.some(isRival);
+  };
   return choices.map((choice) => {
     const { type, source } = choice;
-    if (
-      isNamed(type) ||
-      !unnamed.some((other) => other !== choice && other.type.kind === type.kind)
-    )
-      return choice;
+    if (!clashes(choice)) return choice;
     const step = labelOf(source.shape)?.name ?? `${type.kind}${choices.indexOf(choice) + 1}`;
     const at = {
       ...within(place, step, source.place.expression),
@@ -111,7 +142,7 @@ function wrapClashes(lowering: Lowering, choices: Choice[], place: Place): Choic
 function scalarChoices(lowering: Lowering, alternatives: Alternative[]): Choice[] {
   const byClass = new Map<string, Alternative<ScalarShape | LiteralShape>[]>();
   for (const one of alternatives) {
-    if (isCompound(one.shape) || one.shape.kind === "json") continue;
+    if (isCompound(one.shape) || one.shape.kind === "json" || isConverted(one)) continue;
     const name = classOf(one.shape);
     if (!byClass.has(name)) byClass.set(name, []);
     byClass.get(name)!.push(one as Alternative<ScalarShape | LiteralShape>);
@@ -153,6 +184,32 @@ function enumPlace(members: Alternative[], all: Alternative[]): Place {
   };
 }
 
+function isConverted(one: Alternative): one is Alternative<ConvertedShape> {
+  return one.shape.kind === "converted";
+}
+
+/** Whether, without its conversion, it would share a branch with another member. */
+function hidesAmong(shape: Shape, all: Alternative[]): boolean {
+  if (shape.kind !== "converted" || !shape.plain || isCompound(shape.plain)) return false;
+  const own = valueSetOf(shape);
+  return all.some((one) => one.shape.id !== shape.id && overlap(own, valueSetOf(one.shape)));
+}
+
+function convertedChoices(lowering: Lowering, alternatives: Alternative[]): Choice[] {
+  const distinct = new Map(alternatives.filter(isConverted).map((one) => [one.shape.id, one]));
+  return [...distinct.values()].map((source) => {
+    const { shape, place, position } = source;
+    const guard: Guard = { test: "converted", conversion: shape.conversion };
+    return {
+      type: lowering.converted(shape, place),
+      guard,
+      position,
+      priority: shape.priority,
+      source,
+    };
+  });
+}
+
 function isError(one: Alternative): one is Alternative<ObjectShape> {
   return one.shape.kind === "object" && one.shape.error !== undefined;
 }
@@ -180,7 +237,9 @@ function jsonChoice(lowering: Lowering, source: Alternative, place: Place): Choi
 function survivesJson(shape: Shape, seen = new Set<string>()): boolean {
   return atomsOf(shape).every((atom) => {
     if (!isCompound(atom))
-      return !["bigint", "bytes", "date"].includes(classOf(atom)) && atom.kind !== "invalid";
+      return (
+        !["bigint", "bytes", "date", "converted"].includes(classOf(atom)) && atom.kind !== "invalid"
+      );
     if (seen.has(atom.id)) return true;
     if (seen.add(atom.id).size > 1000) return false;
     if ("item" in atom) return atom.kind === "array" && survivesJson(atom.item(), seen);

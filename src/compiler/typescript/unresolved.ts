@@ -42,6 +42,8 @@ export class UnresolvedNames {
   /** In a value, only a failed import counts: the rest is the user's compiler's to judge. */
   #counts(name: ts.Node): boolean {
     const { parent } = name;
+    // These have no declaration.
+    if (/^(globalThis|undefined)$/.test(name.getText())) return false;
     if (ts.isTypeReferenceNode(parent) && name.getText() === "const") return false;
     return ts.isTypeNode(parent) || isReference(name) || this.#importOf(name) !== undefined;
   }

@@ -1,13 +1,15 @@
 /** A shape's values as JavaScript classes and literals, without their properties or items. */
 import type { Guard, Literal, ValueClass } from "../model/guards.js";
+import type { Conversion } from "../model/types.js";
 import { atomsOf, type Atom, type Shape } from "./shapes.js";
 
 export interface ValueSet {
-  classes: Set<ValueClass>;
+  classes: Set<ValueClass | "converted">;
+  conversions: Set<Conversion>;
   literals: Set<Literal>;
 }
 
-const CLASSES: Record<Exclude<Atom["kind"], "literal">, ValueClass[]> = {
+const CLASSES: Record<Exclude<Atom["kind"], "literal" | "converted">, ValueClass[]> = {
   null: ["null"],
   undefined: ["undefined"],
   boolean: ["boolean"],
@@ -42,8 +44,8 @@ const CLASSES: Record<Exclude<Atom["kind"], "literal">, ValueClass[]> = {
   ],
 };
 
-export function classOf(atom: Atom): ValueClass | "json" {
-  if (atom.kind === "json") return "json";
+export function classOf(atom: Atom): ValueClass | "json" | "converted" {
+  if (atom.kind === "json" || atom.kind === "converted") return atom.kind;
   return atom.kind === "literal" ? (typeof atom.value as ValueClass) : CLASSES[atom.kind][0]!;
 }
 
@@ -52,17 +54,28 @@ const valueSets = new WeakMap<Shape, ValueSet>();
 export function valueSetOf(shape: Shape): ValueSet {
   const known = valueSets.get(shape);
   if (known) return known;
-  const valueSet: ValueSet = { classes: new Set(), literals: new Set() };
-  for (const atom of atomsOf(shape)) {
+  const valueSet: ValueSet = { classes: new Set(), literals: new Set(), conversions: new Set() };
+  for (const atom of atomsOf(shape).flatMap(plainAtoms)) {
     if (atom.kind === "literal") valueSet.literals.add(atom.value);
-    else for (const name of CLASSES[atom.kind]) valueSet.classes.add(name);
+    else if (atom.kind === "converted") {
+      valueSet.classes.add("converted");
+      valueSet.conversions.add(atom.conversion);
+    } else for (const name of CLASSES[atom.kind]) valueSet.classes.add(name);
   }
   valueSets.set(shape, valueSet);
   return valueSet;
 }
 
+function plainAtoms(atom: Atom): readonly Atom[] {
+  return atom.kind === "converted" && atom.plain ? atomsOf(atom.plain) : [atom];
+}
+
+/** A conversion's type may be any kind of object. */
+const OBJECT_CLASSES = ["bytes", "date", "array", "set", "map", "object"] as const;
+
 export function overlap(a: ValueSet, b: ValueSet): boolean {
   const touches = (one: ValueSet, other: ValueSet): boolean =>
+    (one.conversions.size > 0 && OBJECT_CLASSES.some((name) => other.classes.has(name))) ||
     [...one.literals].some(
       (value) => other.literals.has(value) || other.classes.has(typeof value as ValueClass),
     );
@@ -74,8 +87,11 @@ export function isTag({ classes, literals }: ValueSet): boolean {
   return literals.size > 0 && [...classes].every((name) => name === "null" || name === "undefined");
 }
 
-export function valueSetGuard({ classes, literals }: ValueSet): Guard {
-  const guards = [...classes].map(classGuard);
+export function valueSetGuard({ classes, literals, conversions }: ValueSet): Guard {
+  const guards = [
+    ...[...classes].filter((name) => name !== "converted").map(classGuard),
+    ...[...conversions].map((conversion): Guard => ({ test: "converted", conversion })),
+  ];
   return anyOf(literals.size > 0 ? [{ test: "oneOf", values: [...literals] }, ...guards] : guards);
 }
 

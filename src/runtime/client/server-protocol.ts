@@ -47,7 +47,7 @@ export class ServerProtocol {
       if (reader.position === reader.end && !hasResult(method)) return call.succeed(undefined);
       const metadata = readMetadata(reader);
       isError = reader.boolean();
-      const value = isError ? plan.readError(reader) : plan.readResult(reader);
+      const value = isError ? plan.readError(reader) : plan.readResult(reader, "result");
       if (!isError) call.succeed(value);
       else if (typeof value === "string")
         call.link.onFailureReply(call, failureFrom(metadata, value));
@@ -73,7 +73,7 @@ function planOf({ kind, readResponse, errors }: Method): ReplyPlan {
   }
   function readError(reader: Reader): unknown {
     const index = reader.index(errors.length + 1);
-    return index === 0 ? reader.string() : errors[index - 1]!.read(reader);
+    return index === 0 ? reader.string() : errors[index - 1]!.read(reader, "error");
   }
   const readResult = kind === "stream" ? readItems : readResponse;
   return { readResult, readItem: readResponse, readError, takesStream: true };

@@ -1,7 +1,8 @@
 /** Items as control frames, under credit that the reader grants. The same in both directions. */
 import type { Read, Write } from "../../codec/codec.js";
 import type { Limits } from "../../codec/limits.js";
-import { Reader } from "../../codec/reader.js";
+import { readBytes } from "../../codec/read-bytes.js";
+import type { Reader } from "../../codec/reader.js";
 import { copyBytes } from "../base/platform.js";
 import { CREDIT, ITEM, sendControl } from "../wire/control.js";
 import { ProtocolViolation } from "../wire/frame-parser.js";
@@ -46,18 +47,12 @@ export interface ItemDecoding {
   onHeld?(bytes: number, items: number): void;
 }
 
-const reader = new Reader();
-
 export function decodeItem(bytes: Uint8Array, decoding: ItemDecoding): unknown {
-  reader.limits = decoding.limits;
+  const read: Read = (reader, key) => decoding.read(reader, key);
   try {
-    const value = decoding.read(reader.open(bytes, 0, bytes.length, true));
-    reader.finish();
-    return value;
+    return readBytes(decoding.limits, read, bytes, "item", true);
   } catch (cause) {
     throw decoding.badItem(cause);
-  } finally {
-    reader.close();
   }
 }
 

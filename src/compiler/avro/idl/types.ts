@@ -92,6 +92,7 @@ function parseDecimal(cursor: Cursor): TypeNode {
   if (!decimalView(properties)) {
     const help = "the precision counts all digits: it is at least 1, and no less than the scale";
     cursor.diagnostics.error(location, `decimal(${precision}, ${scale}) is not valid`, help);
+    return { kind: "bytes", properties: {}, location };
   }
   return { kind: "bytes", properties, location };
 }

@@ -51,7 +51,7 @@ export class CallStreams implements ItemDecoding {
   read(reader: Reader): unknown {
     const call = this.#call;
     reader.budget = { heapRoom: call.session.account.heapRoom + this.#lastItemBytes };
-    const item = call.route.readItem!(reader);
+    const item = call.route.readItem!(reader, "item");
     if (!call.isFinished) call.holdHeap(reader.decodedBytes - this.#lastItemBytes);
     this.#lastItemBytes = reader.decodedBytes;
     return item;
