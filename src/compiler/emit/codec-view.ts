@@ -95,9 +95,10 @@ function namedBodies(type: NamedType, coders: Coders, constants: string[]): Bodi
 }
 
 function enumBodies(type: EnumType, scope: Scope, constants: string[]): Bodies {
-  const name = scope.claim(`${lowerFirst(scope.base(type))}Symbols`);
+  const exported = scope.plan.exports.get(type)!.names.Symbols;
+  const name = exported ?? scope.claim(`${lowerFirst(scope.base(type))}Symbols`);
   const values = array(type.symbols.map(({ value }) => literal(value)));
-  constants.push(format([`const ${name} = `, values, " as const;"]));
+  constants.push(format([`${exported ? "export " : ""}const ${name} = `, values, " as const;"]));
   return {
     write: [`writer.symbol(value, key, ${name});`],
     read: [`return reader.symbol(${name});`],

@@ -36,7 +36,7 @@ function requestView({ parameters }: Message, coders: Coders): View {
     const value = withDefault(`args[${at}]`, field, coders.scope);
     return [coders.write(field.type, value, quote(field.key)), ";"];
   });
-  const reads = array(fields.map(({ type }) => coders.read(type)));
+  const reads = array(fields.map(({ type, key }) => coders.read(type, quote(key))));
   return {
     writeRequest: slot("writeRequest", ["(writer, args) ", block(writes)], ",", 1),
     readRequest: slot("readRequest: ", ["(reader) => ", reads], ",", 1),

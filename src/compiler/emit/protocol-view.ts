@@ -2,10 +2,12 @@
 import { protocolDefinition } from "../model/avro-json.js";
 import { protocolTypes } from "../model/graph.js";
 import type { Message, Protocol } from "../model/modules.js";
+import type { Type } from "../model/types.js";
 import { array, call, format, slot, type Code } from "./code.js";
 import { schemaView, typesSlot } from "./codec-view.js";
 import type { Coders } from "./coders.js";
 import { aliasView, interfaceView, memberView, type DeclarationView } from "./declarations.js";
+import { logicalNote } from "./logical-docs.js";
 import { methodView } from "./method-view.js";
 import type { Scope } from "./scope.js";
 import { callerSignature, handlerSignature, kindOf, parameterNames } from "./signatures.js";
@@ -90,9 +92,12 @@ function interfaceKey({ key }: Message): string {
 
 function messageDoc(message: Message, scope: Scope): string[] {
   const names = parameterNames(message.parameters.map(({ key }) => key));
-  const parameters = message.parameters.flatMap(({ doc }, at) =>
-    doc ? `@param ${names[at]} ${doc}` : [],
-  );
+  const note = (type: Type): string[] => (scope.isTyped ? logicalNote(type) : []);
+  const parameters = message.parameters.flatMap(({ doc, type }, at) => {
+    const text = [...(doc ? [doc] : []), ...note(type)].join(" ");
+    return text ? `@param ${names[at]} ${text}` : [];
+  });
+  const result = note(message.response).map((text) => `@returns ${text}`);
   const errors = message.errors.map((error) => `@throws {${scope.base(error)}}`);
-  return docComment(message, [...parameters, ...errors]);
+  return docComment(message, [...parameters, ...result, ...errors]);
 }
