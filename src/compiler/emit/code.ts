@@ -7,6 +7,8 @@ interface Group {
   readonly style: Style;
   /** On one line. */
   readonly width: number;
+  /** On one line, once it is known. */
+  text?: string;
 }
 
 interface Style {
@@ -126,7 +128,8 @@ export function oneLine(code: Code): string {
   if (typeof code === "string") return code;
   if (!isGroup(code)) return code.map(oneLine).join("");
   const { open, close, separator, padding = "" } = code.style;
-  return open + padding + code.items.map(oneLine).join(`${separator} `) + padding + close;
+  return (code.text ??=
+    open + padding + code.items.map(oneLine).join(`${separator} `) + padding + close);
 }
 
 function widthOf(code: Code): number {

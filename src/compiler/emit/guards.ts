@@ -26,10 +26,17 @@ const CLASS_TESTS = {
   object: "isObject",
 } as const;
 
+/** The guards of a large union are long, and shared by every place that has it. */
+const conditions = new WeakMap<Guard, { scope: Scope; code: Code }>();
+
 /** In parentheses. */
 export function guardCondition(guard: Guard, scope: Scope): Code {
+  const known = conditions.get(guard);
+  if (known?.scope === scope) return known.code;
   const { operator, terms } = condition(guard, { scope, value: "value", isObject: false });
-  return operands(operator, terms);
+  const code = operands(operator, terms);
+  conditions.set(guard, { scope, code });
+  return code;
 }
 
 export function passesAll(guard: Guard): boolean {

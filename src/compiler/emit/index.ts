@@ -10,7 +10,7 @@ import { protocolPaths, sourcePath } from "./files.js";
 import type { EmitOptions, OutputFile } from "./options.js";
 import { planOutput, type Plan } from "./plan.js";
 import { protocolView } from "./protocol-view.js";
-import { warnOfLargeSchemas } from "./schema-limits.js";
+import { checkCodecLimits, checkProtocolLimits } from "./schema-limits.js";
 import { Scope } from "./scope.js";
 import { escapeInvisible } from "./syntax.js";
 import { renderModule } from "./templates.js";
@@ -24,15 +24,19 @@ export function emit(
   diagnostics: Diagnostics,
 ): OutputFile[] {
   const plan = planOutput(modules, options, diagnostics);
-  warnOfLargeSchemas(modules, diagnostics);
   const sources = [...plan.paths].map(([module, path]) => ({
     path,
     text: moduleText(module, plan),
   }));
-  const protocols = [...protocolPaths(plan.paths)].map(([protocol, path]) => ({
-    path,
-    text: `${stringifyJson(protocolJson(protocol), "  ")}\n`,
-  }));
+  const protocols = [...protocolPaths(plan.paths)].map(([protocol, path]) => {
+    const text = `${stringifyJson(protocolJson(protocol), "  ")}\n`;
+    checkProtocolLimits(protocol, text.length, diagnostics);
+    return { path, text };
+  });
+  checkCodecLimits(
+    modules.flatMap(({ types }) => types),
+    diagnostics,
+  );
   return [...sources, ...protocols].sort((a, b) => compareText(a.path, b.path));
 }
 

@@ -75,6 +75,14 @@ function tellObjectsApart(a: ObjectShape, b: ObjectShape, depth: number): Guard[
   return pass && [{ test: "items", pass: anyOf([pass, classGuard("undefined")]) }];
 }
 
+const absences = new Map<string, Guard>();
+
+/** One guard for each key, so that repeats are cheap to drop. */
+function lacking(key: string): Guard {
+  if (!absences.has(key)) absences.set(key, property(key, classGuard("undefined")));
+  return absences.get(key)!;
+}
+
 const verdicts = new WeakMap<ObjectShape, Map<string, Guard[] | undefined>>();
 
 /** The nodes of a syntax tree meet in hundreds of unions, so each pair is compared once. */
@@ -100,7 +108,7 @@ function compareKeys(a: ObjectShape, b: ObjectShape, depth: number): Guard[] | u
   const foreign = ours.rest
     ? []
     : keys.filter((key) => valueAt(ours, key).kind === "undefined" || isNever(valueAt(ours, key)));
-  const lacks = foreign.map((key) => property(key, classGuard("undefined")));
+  const lacks = foreign.map(lacking);
   if (disjoint.some((key) => foreign.includes(key))) return lacks;
   // An object with an index signature may hold any key, so only a required key identifies it.
   for (const key of [...disjoint, ...keys]) {

@@ -112,6 +112,6 @@ function combined(test: "all" | "any", guards: Guard[]): Guard {
           ? (value as { name: string }).name
           : value,
     );
-  const distinct = [...new Map(flat.map((guard) => [text(guard), guard])).values()];
+  const distinct = [...new Map([...new Set(flat)].map((guard) => [text(guard), guard])).values()];
   return distinct.length === 1 ? distinct[0]! : { test, guards: distinct };
 }
