@@ -61,6 +61,11 @@ export function fromWire<Value>(
   }
 }
 
+/** Whether `fromWire` threw. By its name, as the error may be a copy from a thread. */
+export function isFromConversion(error: unknown): boolean {
+  return error instanceof Error && error.name === "DecodeError" && error.cause !== undefined;
+}
+
 /** In a union, `is` meets the other branches' values. One that it throws for is not its own. */
 export function isConvertible(value: unknown, conversion: AnyConversion): boolean {
   try {

@@ -38,6 +38,13 @@ const it = await compile(
   export interface Lease { terms: { until: Date | null; count: Long }[] }
   import type { Stamp } from "./stamp.js";
   export type Stamped = Stamp;
+  import { defineConversion } from "rpcgen/codec";
+  export const headers = defineConversion({
+    is: (value: unknown): value is Headers => value instanceof Headers,
+    toWire: (value: Headers): [string, string][] => [...value],
+    fromWire: (pairs: [string, string][]) => new Headers(pairs),
+  });
+  export type OfHeaders = Headers;
   export class Coded extends Error {
     private _code = 0;
     get code() { return this._code; }
@@ -61,6 +68,10 @@ test.each(names)("a %s arrives equal, alone and in a union", (name) => {
 
 test("their union keeps the other members, and its schema is valid", () => {
   it.carries("Any", "a", [1], Uint8Array.of(1), { a: "" });
+});
+
+test("another built-in type takes a conversion", () => {
+  expect(carry("OfHeaders", new Headers({ a: "b" })).get("a")).toBe("b");
 });
 
 test("a Float32Array has the schema and the bytes of an array of floats", () => {

@@ -119,8 +119,7 @@ describe("calls", () => {
       yield* items;
     },
   };
-  async function connect(protocol = it.module.ShopProtocol) {
-    const server = service();
+  async function connect(protocol = it.module.ShopProtocol, server = service()) {
     server.serve(it.module.ShopProtocol, handlers);
     return service().connect(protocol, (await server.listen()).address);
   }
@@ -137,7 +136,8 @@ describe("calls", () => {
   });
 
   test("fail alone, and the peer gets the path without the conversion's text", async () => {
-    const shop = await connect();
+    const server = service();
+    const shop = await connect(undefined, server);
     const [bad, good] = [shop.add({ price: amount("bad") }), shop.add({ price: amount() })];
     await expect(bad).rejects.toMatchObject({
       code: "INVALID_ARGUMENT",
@@ -145,6 +145,7 @@ describe("calls", () => {
       message: "line.price: cannot be converted to an Amount",
     });
     expect(await good).toStrictEqual(amount("1.50"));
+    expect(server.errors.map(({ cause }) => cause.message)).toEqual(["secret"]);
   });
 
   test("work with a version that has the wire type", async () => {

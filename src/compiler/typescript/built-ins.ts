@@ -82,7 +82,7 @@ function readError(reader: ShapeReader, type: ts.Type): Shape {
   const wire: Shape = { kind: "object", id: "Error_wire", members: () => members };
   const owner = {
     ...reader.declaration(type.symbol.declarations!.find(isTypeDeclaration)!)!,
-    ...{ key: "Error", name: "Error", identifier: "Error_wire" },
+    ...{ key: "Error", name: "Error", identifier: "Error_wire", scope: ["Native"] },
     annotations: { doc: undefined, tags: [] },
     expression: ["{ name: string; message: string }"],
   };

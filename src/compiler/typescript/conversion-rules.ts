@@ -62,6 +62,8 @@ function check(
     });
   }
   if (typeof after === "object") {
+    // An inferred type may come from a global that is not loaded yet.
+    reader.unresolved.seen = true;
     return report(reader, definition, {
       ...after,
       problem: `has a wire type that ${after.problem}`,

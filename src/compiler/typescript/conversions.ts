@@ -83,12 +83,20 @@ export class Conversions {
   find(type: ts.Type): Shape | undefined {
     const exact = this.#shapes.get(type);
     if (exact || this.#shapes.size === 0 || !(type.flags & ts.TypeFlags.Object)) return exact;
-    for (const [value, shape] of this.#shapes) {
-      const isAlike = value.symbol && value.symbol === type.symbol && hasMethods(value);
-      const isCollection = isAlike && /^(Readonly)?(Array|Set|Map)$/.test(value.symbol.name);
-      if (isAlike && !isCollection && this.#checker.isTypeAssignableTo(type, value)) return shape;
-    }
-    return undefined;
+    return [...this.#shapes].find(([value]) => this.#covers(value, type))?.[1];
+  }
+
+  #covers(value: ts.Type, type: ts.Type): boolean {
+    const checker = this.#checker;
+    const name = value.getSymbol()?.name;
+    if (name === undefined || name !== type.getSymbol()?.name) return false;
+    if (/^(Readonly)?(Array|Set|Map)$/.test(name)) return false;
+    if (value.symbol === type.symbol)
+      return hasMethods(value) && checker.isTypeAssignableTo(type, value);
+    // Node declares the global `Headers` as an interface that only extends the class.
+    const repeats = (one: ts.Type, base: ts.Type): boolean =>
+      basesOf(checker, one).includes(base) && checker.isTypeAssignableTo(base, one);
+    return repeats(type, value) || repeats(value, type);
   }
 
   /** The conversion for a union that these members include, and the members that it leaves. */

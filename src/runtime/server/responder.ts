@@ -1,4 +1,5 @@
 import type { Write } from "../../codec/codec.js";
+import { isFromConversion } from "../../codec/conversion.js";
 import { defaultLimits } from "../../codec/limits.js";
 import { findDeclared } from "../../codec/method.js";
 import type { Writer } from "../../codec/writer.js";
@@ -69,6 +70,7 @@ export class Responder implements Replies {
       failure = { ...failure, outcome: "unknown" };
     const isLostTell = call.route.isTell && failure.outcome === "not-executed";
     if (isLostTell && !callerSeesFailure(call)) this.#report(call, toError(failure));
+    else if (isFromConversion(failure.cause)) this.#report(call, failure.cause);
     if (call.owesReply) {
       const writer = beginReply(call);
       writeFailure(writer, failure);
