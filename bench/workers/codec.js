@@ -1,5 +1,6 @@
 /** A file of codecs/ exports `workload => ({ encode, decode, prepare? })`, as its default. */
 import { checkEcho } from "../lib/check.js";
+import { importGenerated } from "../lib/generated.js";
 import { loadWorkload } from "../workloads.js";
 
 let codec, values, encoded, batch;
@@ -10,7 +11,17 @@ export async function load(job) {
   const { default: create } = await import(`../codecs/${job.contestant}.js`);
   const workload = loadWorkload(job.workload);
   codec = await create(workload);
-  values = workload.values.map((value) => codec.prepare?.(value) ?? value);
+  prepare(workload.values.map((value) => codec.prepare?.(value) ?? value));
+}
+
+export async function loadVectors({ isTyped, length }) {
+  codec = (await importGenerated("vectors"))[isTyped ? "TypedVectorCodec" : "PlainVectorCodec"];
+  const vector = (seed) => Float32Array.from({ length }, (_, at) => Math.sin(seed + at));
+  prepare([1, 2, 3, 4].map((seed) => (isTyped ? vector(seed) : Array.from(vector(seed)))));
+}
+
+function prepare(given) {
+  values = given;
   encoded = values.map((value) => Buffer.from(codec.encode(value)));
   encoded.forEach((bytes, i) => checkEcho(codec.decode(bytes), values[i]));
   // Long enough that reading the clock does not count.
