@@ -4,6 +4,7 @@ import {
   defineCodec,
   defineMethod,
   defineProtocol,
+  failedAt,
   Stub,
   type CallContext,
   type Codec,
@@ -17,6 +18,7 @@ import {
 /** Stored as `heartbeats/{worker-id}`. */
 export interface WorkerHeartbeat {
   workerId: string;
+  /** Logical type: `timestamp-millis`. */
   time: Date;
   /** Where this protocol is served. */
   address: string;
@@ -74,9 +76,13 @@ function writeWorkerHeartbeat(writer: Writer, value: unknown, key: Key): void {
   writer.leave();
 }
 
-function readWorkerHeartbeat(reader: Reader): WorkerHeartbeat {
-  reader.allocate(48);
-  return { workerId: reader.string(), time: reader.timestamp(), address: reader.string() };
+function readWorkerHeartbeat(reader: Reader, key?: Key): WorkerHeartbeat {
+  try {
+    reader.allocate(48);
+    return { workerId: reader.string(), time: reader.timestamp("time"), address: reader.string() };
+  } catch (error) {
+    throw failedAt(error, key);
+  }
 }
 
 export const WorkerBirthCodec: Codec<WorkerBirth, WorkerBirthInput> = /* @__PURE__ */ defineCodec({

@@ -114,8 +114,8 @@ function writeOrder(writer: Writer, value: unknown, key: Key): void {
   OrderCodec.write(writer, value, key);
 }
 
-function readOrder(reader: Reader): unknown {
-  return OrderCodec.read(reader);
+function readOrder(reader: Reader, key?: Key): unknown {
+  return OrderCodec.read(reader, key);
 }
 
 function writeString(writer: Writer, value: unknown, key: Key): void {

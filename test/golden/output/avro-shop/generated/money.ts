@@ -10,12 +10,14 @@ import {
 } from "rpcgen/codec";
 
 export interface Money {
+  /** Logical type: `decimal(9, 2)`. */
   amount: string;
   currency: string;
 }
 
 /** {@link Money} for sending: defaults may be left out. */
 export interface MoneyInput {
+  /** Logical type: `decimal(9, 2)`. */
   amount: string;
   currency?: string | undefined;
 }

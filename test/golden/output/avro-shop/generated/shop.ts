@@ -91,7 +91,7 @@ export interface ShopHandlers {
   audit(line: string, context: CallContext): void | Promise<void>;
 }
 
-const statusSymbols = ["OPEN", "PAID"] as const;
+export const StatusSymbols = ["OPEN", "PAID"] as const;
 
 export const StatusCodec: Codec<Status> = /* @__PURE__ */ defineCodec({
   key: "status",
@@ -101,11 +101,11 @@ export const StatusCodec: Codec<Status> = /* @__PURE__ */ defineCodec({
 });
 
 function writeStatus(writer: Writer, value: unknown, key: Key): void {
-  writer.symbol(value, key, statusSymbols);
+  writer.symbol(value, key, StatusSymbols);
 }
 
 function readStatus(reader: Reader): Status {
-  return reader.symbol(statusSymbols);
+  return reader.symbol(StatusSymbols);
 }
 
 export const CardCodec: Codec<Card, CardInput> = /* @__PURE__ */ defineCodec({
