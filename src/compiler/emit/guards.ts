@@ -1,6 +1,7 @@
 /** The tests by which an encoder finds a union's branch, as conditions. */
 import type { Guard, ValueClass } from "../model/guards.js";
 import { operands, type Code } from "./code.js";
+import { conversionValue } from "./conversions.js";
 import { errorClass } from "./errors.js";
 import type { Scope } from "./scope.js";
 import { isInherited, literal, quote } from "./syntax.js";
@@ -25,10 +26,17 @@ const CLASS_TESTS = {
   object: "isObject",
 } as const;
 
+/** The guards of a large union are long, and shared by every place that has it. */
+const conditions = new WeakMap<Guard, { scope: Scope; code: Code }>();
+
 /** In parentheses. */
 export function guardCondition(guard: Guard, scope: Scope): Code {
+  const known = conditions.get(guard);
+  if (known?.scope === scope) return known.code;
   const { operator, terms } = condition(guard, { scope, value: "value", isObject: false });
-  return operands(operator, terms);
+  const code = operands(operator, terms);
+  conditions.set(guard, { scope, code });
+  return code;
 }
 
 export function passesAll(guard: Guard): boolean {
@@ -44,6 +52,10 @@ function condition(guard: Guard, subject: Subject): Condition {
       return either(guard.values.map((choice) => single(`${value} === ${literal(choice)}`)));
     case "instance":
       return single(`${value} instanceof ${errorClass(guard.of, scope)}`);
+    case "converted": {
+      const conversion = conversionValue(guard.conversion, scope);
+      return single(`${scope.runtime("isConvertible")}(${value}, ${conversion})`);
+    }
     case "property":
       return propertyTest(guard.key, guard.passes, subject);
     case "items": {
