@@ -18,6 +18,7 @@ const SUITES = [
   "web",
   "baseline",
   "codec",
+  "typed-arrays",
   "mix",
   "transports",
   "streams",

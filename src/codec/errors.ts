@@ -31,8 +31,12 @@ brand(DecodeError, "DecodeError");
 /** Puts a key before the path of a `DecodeError`. Paths are built on the way out, so sound values pay nothing. */
 export function failedAt(error: unknown, key: Key = ""): unknown {
   if (!(error instanceof DecodeError) || !isStep(key)) return error;
-  const problem = error.message.slice(withPath("", error.path).length);
-  return new DecodeError(problem, [key, ...error.path], "cause" in error ? error : {});
+  return new DecodeError(problemOf(error), [key, ...error.path], "cause" in error ? error : {});
+}
+
+/** The message without the path. */
+export function problemOf({ message, path }: EncodeError | DecodeError): string {
+  return message.slice(withPath("", path).length);
 }
 
 const isStep = (key: Key): boolean => key !== "";

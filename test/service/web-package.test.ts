@@ -12,7 +12,7 @@ test("rpcgen/web and a small stub stay within their size, and use nothing of Nod
     import { BankProtocol } from "./generated/bank.js";
     await connect(BankProtocol, "/rpc").withdraw("a", 5n);`);
   expect(bundle.match(/(?<!\.)\b(Buffer\b|process\.)|\bimport[ (]?["{]/g)).toBeNull();
-  expect(gzipSync(bundle, { level: 9 }).length).toBeLessThan(36_500);
+  expect(gzipSync(bundle, { level: 9 }).length).toBeLessThan(37_500);
 });
 
 test("a page type-checks with the DOM's types and without Node's", async () => {

@@ -1,6 +1,7 @@
 import { DecodeError, EncodeError } from "rpcgen";
 import { describe, expect, test } from "vitest";
 import { changesBetween } from "../breaking/support.js";
+import { documentOf, throughJson } from "../support/json.js";
 import { service } from "../support/services.js";
 import { compile, generate } from "./compile.js";
 import { CONVERSIONS, EVENTS, SHOP, VALUES } from "./conversion-samples.js";
@@ -32,6 +33,13 @@ test("the output passes the strictest checks, and Avro input has the conversions
       [event.at, event.total, price];`;
   expect(await it.typeErrors(usage)).toEqual([]);
   expect(it.warnings).toEqual([]);
+});
+
+test("JSON and OpenAPI have the wire types, for both kinds of input", () => {
+  expect(throughJson(it.codec("Line"), { price: amount() })).toEqual({ price: "1.5" });
+  expect(throughJson(events.PriceCodec, amount("1.50"))).toBe("1.50");
+  const { schemas } = documentOf(it.modules).components;
+  expect(schemas.Line.properties.price).toEqual({ type: "string" });
 });
 
 describe("TypeScript input", () => {

@@ -136,7 +136,11 @@ test.each([
   ["When", 1, 'expected a string or { "$type": "timestamp", "value": … }'],
   ["Dice", 4, "dice: expected 1, 2 or 3, got 4"],
 ])("%s %j is refused with its place", (name, json, message) => {
-  const refusal = { name: "DecodeError", message: expect.stringContaining(message) };
+  const refusal = {
+    name: "DecodeError",
+    path: expect.arrayContaining([name.toLowerCase()]),
+    message: expect.stringContaining(message),
+  };
   expect(() => fromJson(codec(name), json)).toThrow(expect.objectContaining(refusal));
 });
 

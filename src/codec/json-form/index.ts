@@ -1,9 +1,8 @@
 /** `rpcgen/json`: values as JSON that looks like them, and back. docs/json.md has the forms. */
 import type { Codec } from "../codec.js";
+import { DecodeError, EncodeError, problemOf } from "../errors.js";
 import { defaultLimits } from "../limits.js";
-import { DecodeError } from "../reader.js";
 import { writeBytes } from "../writer-pool.js";
-import { EncodeError } from "../writer.js";
 import { formOf } from "./form.js";
 import { write } from "./from-json.js";
 import { openBytes, readItem } from "./to-json.js";
@@ -22,7 +21,7 @@ export function fromJson<T, Input>(codec: Codec<T, Input>, json: unknown): T {
   try {
     bytes = writeBytes(limits, (writer) => write(writer, form, json, key), undefined);
   } catch (error) {
-    throw error instanceof EncodeError ? new DecodeError(error.message) : error;
+    throw error instanceof EncodeError ? new DecodeError(problemOf(error), error.path) : error;
   }
   return codec.decode(bytes);
 }

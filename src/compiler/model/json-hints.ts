@@ -60,6 +60,7 @@ export function protocolHints({ messages }: Protocol, options: HintOptions = {})
 
 /** Named types have their own. Those of an array or a map are for its items. */
 export function referenceHints(type: Type, marks: Marks = {}): Hints {
+  if (type.kind === "converted") return referenceHints(type.wire, marks);
   if (isNamed(type)) return hints([], marks);
   if (type.kind === "array") return referenceHints(type.items, marks);
   if (type.kind === "map") return referenceHints(type.values, marks);

@@ -1,11 +1,12 @@
 /** Reads a call's parameters from JSON text. The handler stage does it, within the call's budgets. */
 import type { Read } from "../../codec/codec.js";
 import { describeValue } from "../../codec/describe.js";
+import { DecodeError } from "../../codec/errors.js";
 import type { Form } from "../../codec/json-form/form.js";
 import { writeField } from "../../codec/json-form/from-json.js";
 import { measureJson } from "../../codec/json-size.js";
 import { tooDeep } from "../../codec/limits.js";
-import { DecodeError, Reader } from "../../codec/reader.js";
+import { Reader } from "../../codec/reader.js";
 import { isObject, ownProperty } from "../../codec/values.js";
 import { acquireWriter, releaseWriter } from "../../codec/writer-pool.js";
 import type { Writer } from "../../codec/writer.js";
