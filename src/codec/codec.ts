@@ -1,7 +1,7 @@
 import { describeValue, type Key } from "./describe.js";
 import { stringifyJson, type Json } from "./json.js";
 import { changeLimits, defaultLimits, tooLarge, type Limits } from "./limits.js";
-import { Reader } from "./reader.js";
+import { DecodeError, Reader } from "./reader.js";
 import { readTranscoded } from "./resolution/index.js";
 import { planVersions } from "./resolution/versions.js";
 import { SchemaAssembler, type SchemaPart } from "./schema-parts.js";
@@ -38,6 +38,10 @@ export interface Codec<T, Input = T> extends Decoder<T>, SchemaPart {
   readonly write: Write;
   /** For generated code. */
   readonly read: Read<T>;
+  /** @internal */
+  readonly key: string;
+  /** @internal */
+  readonly limits: Limits;
 }
 
 export interface CodecDefinition extends SchemaPart {
@@ -67,8 +71,19 @@ function createCodec<T, Input>(parts: CodecDefinition, limits: Limits): Codec<T,
     uses,
     write,
     read,
+    key,
+    limits,
     encode: (value) => writeBytes(limits, writeRoot, value),
-    decode: (bytes) => readBytes(limits, read, bytes),
+    decode(bytes) {
+      try {
+        return readBytes(limits, read, bytes);
+      } catch (error) {
+        if (error instanceof DecodeError && bytes[0] === 0 && bytes.length > 4) {
+          error.message += "; is it in the schema registry's wire format?";
+        }
+        throw error;
+      }
+    },
     resolve(writerSchema) {
       const transcoder = (planFrom ??= planVersions(assemble, key))(writerSchema);
       const readRoot: Read<T> = transcoder

@@ -33,7 +33,7 @@ export function planVersions(
 }
 
 /** A string is JSON text, unless it is a type's name such as `long`. */
-function toText(schema: unknown): string {
+export function toText(schema: unknown): string {
   if (typeof schema === "string" && !/^\w+$/.test(schema)) return schema;
   // Only a default can be a bigint, and the writer's defaults play no part.
   return JSON.stringify(schema ?? null, (_key, value: unknown) =>
