@@ -1,5 +1,5 @@
 import type { CommandModule } from "yargs";
-import { PARTY_NAMES, type Finding } from "../compiler/compatibility/findings.js";
+import { PARTY_NAMES, type Finding, type Mode } from "../compiler/compatibility/findings.js";
 import type { Diagnostic } from "../compiler/diagnostics.js";
 import { displayPath } from "../compiler/format-diagnostics.js";
 import { positionOf } from "../compiler/positions.js";
@@ -9,6 +9,7 @@ import { importPathOption, inputsPositional, projectOption, single, UsageError }
 interface Arguments {
   inputs: string[] | undefined;
   against: string;
+  mode: Mode | undefined;
   format: string | undefined;
   "import-path": string[] | undefined;
   project: string | undefined;
@@ -27,6 +28,13 @@ export const breakingCommand: CommandModule<object, Arguments> = {
           coerce: single("against"),
           describe: "The old version: a folder, or a git branch, tag or commit",
         },
+        mode: {
+          choices: ["backward", "forward", "full"],
+          type: "string",
+          coerce: single<Mode>("mode"),
+          describe: "Count only one direction: backward is new code reading what old code wrote",
+          defaultDescription: "full",
+        },
         format: {
           choices: ["text", "json"],
           type: "string",
@@ -39,18 +47,20 @@ export const breakingCommand: CommandModule<object, Arguments> = {
       })
       .example("$0 breaking --against main", "Compare idl with a git branch")
       .example("$0 breaking v2 --against v1", "Compare two folders"),
-  async handler({ against, format, project, importPath: importPaths, ...argv }) {
+  async handler({ against, mode, format, project, importPath: importPaths, ...argv }) {
     const { checkAgainst } = await import("../compiler/compatibility/check.js");
     const { GitError } = await import("../compiler/compatibility/git/repository.js");
     // What follows "--" is in `_`, after the command's name.
     const named = [...(argv.inputs ?? []), ...argv._.slice(1).map(String)];
     const options = { inputs: named.length > 0 ? named : undefined, importPaths, project };
-    const { errors, findings } = await checkAgainst(against, options).catch((error: unknown) => {
-      if (!(error instanceof GitError)) throw error;
-      throw new UsageError(
-        `--against ${JSON.stringify(against)} is no folder, and ${error.message}`,
-      );
-    });
+    const { errors, findings } = await checkAgainst(against, options, mode).catch(
+      (error: unknown) => {
+        if (!(error instanceof GitError)) throw error;
+        throw new UsageError(
+          `--against ${JSON.stringify(against)} is no folder, and ${error.message}`,
+        );
+      },
+    );
     const breaks = findings.filter(({ severity }) => severity === "error").length;
     if (errors.length > 0) printDiagnostics(errors);
     else if (format === "json") {

@@ -6,7 +6,7 @@ import { loadModules, type Loaded } from "../load.js";
 import { ancestorsOf, identityOf, isInside, statOf } from "../paths.js";
 import { resolveSettings, type GenerateOptions } from "../settings.js";
 import { findBreakingChanges } from "./compare.js";
-import type { Finding } from "./findings.js";
+import type { Finding, Mode } from "./findings.js";
 import { loadCommit } from "./git/old-version.js";
 import { filesOf, findInFolder, keepFiles, type OldVersion, type Sources } from "./old-inputs.js";
 import { packageOf } from "./packages.js";
@@ -19,7 +19,11 @@ export interface Verdict {
 }
 
 /** Throws a `GitError` if `against` is neither a path nor a commit. */
-export async function checkAgainst(against: string, options: GenerateOptions): Promise<Verdict> {
+export async function checkAgainst(
+  against: string,
+  options: GenerateOptions,
+  mode: Mode = "full",
+): Promise<Verdict> {
   const diagnostics = new Diagnostics();
   const settings = resolveSettings(options, diagnostics);
   const found = { settings, inputs: findInputs(settings, diagnostics) };
@@ -38,10 +42,14 @@ export async function checkAgainst(against: string, options: GenerateOptions): P
       "it should hold the inputs at the same paths, or be the old input or output folder";
     diagnostics.error(undefined, `found no old version of the inputs in "${against}"`, help);
   }
-  return compare(before, after, diagnostics.all);
+  return compare(before, after, { diagnostics: diagnostics.all, mode });
 }
 
-function compare(before: OldVersion, after: Loaded, diagnostics: readonly Diagnostic[]): Verdict {
+function compare(
+  before: OldVersion,
+  after: Loaded,
+  { diagnostics, mode }: { diagnostics: readonly Diagnostic[]; mode: Mode },
+): Verdict {
   const relabel = <T extends Diagnostic>(item: T): T => before.relabel?.(item) ?? item;
   const problems = distinct(before.problems);
   const errors = [...problems, ...diagnostics].filter(({ severity }) => severity === "error");
@@ -52,7 +60,7 @@ function compare(before: OldVersion, after: Loaded, diagnostics: readonly Diagno
     help: it.help!,
     affects: [],
   }));
-  const findings = [...findBreakingChanges(before.modules!, after.modules), ...gaps];
+  const findings = [...findBreakingChanges(before.modules!, after.modules, mode), ...gaps];
   return { errors, findings: findings.map(relabel) };
 }
 

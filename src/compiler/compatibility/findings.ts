@@ -10,6 +10,10 @@ export const PARTY_NAMES: Record<Party, string> = {
   "new-data": "old code reading new data",
 };
 
+/** `backward` is new code reading what old code wrote, and `forward` the reverse. */
+export type Direction = "backward" | "forward";
+export type Mode = Direction | "full";
+
 export interface Change {
   /** An error makes some value or call fail. A warning loses or alters one without failing. */
   readonly severity: Diagnostic["severity"];
@@ -27,13 +31,27 @@ export interface Finding extends Change {
 /** Collects changes. One that is met in both directions, or through many methods, is one finding. */
 export class Findings {
   readonly #byKey = new Map<string, Finding>();
+  readonly #mode: Mode;
 
+  /** Changes that matter only in the other direction are left out. */
+  constructor(mode: Mode) {
+    this.#mode = mode;
+  }
+
+  /** For a change that meets what a party sends or has stored. */
   add(change: Change, ...parties: Party[]): void {
+    for (const party of parties) {
+      this.addIn(party.startsWith("old") ? "backward" : "forward", change, party);
+    }
+  }
+
+  addIn(direction: Direction, change: Change, party: Party): void {
+    if (this.#mode !== "full" && this.#mode !== direction) return;
     const { location, message, severity } = change;
     const key = `${location.file.path}:${location.start}:${message}`;
     const known = this.#byKey.get(key);
     if (known?.severity === "error" && severity === "warning") return;
-    const affects = known?.severity === severity ? [...known.affects, ...parties] : parties;
+    const affects = known?.severity === severity ? [...known.affects, party] : [party];
     this.#byKey.set(key, { ...change, affects: [...new Set(affects)] });
   }
 

@@ -59,6 +59,7 @@ export class Flow {
   }
 
   report(severity: Change["severity"], location: Location, message: string, help: string): void {
-    this.#findings.add({ severity, location, message, help }, this.#party);
+    const direction = this.writerIsNew ? "forward" : "backward";
+    this.#findings.addIn(direction, { severity, location, message, help }, this.#party);
   }
 }
