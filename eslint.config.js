@@ -8,9 +8,10 @@ const LAYERS = ["addons", "service", "features", "transports", "runtime", "codec
 /** The same within src/runtime. The first two also keep apart from each other. */
 const CORE = ["server", "client", "streams", "transport", "wire", "base"];
 const TOOLS = ["cli", "compiler", "integrations"];
+const DATA = "avro";
 
 const into = (folders) => `\\.\\./(${folders.join("|")})/`;
-const above = (layer) => into([...TOOLS, ...LAYERS.slice(0, LAYERS.indexOf(layer))]);
+const above = (layer) => into([...TOOLS, DATA, ...LAYERS.slice(0, LAYERS.indexOf(layer))]);
 const PACKAGES = "^(?!\\.|node:)";
 const PACKAGES_AND_NODE = "^[^.]";
 
@@ -51,6 +52,11 @@ export default defineConfig(
     "src/compiler/**",
     [into(["cli", "integrations", ...LAYERS.slice(0, -1)])],
     "The compiler imports only the codec.",
+  ),
+  forbid(
+    `src/${DATA}/**`,
+    [PACKAGES, into([...TOOLS, ...LAYERS.slice(0, -1)])],
+    "Avro data imports only Node and the codec.",
   ),
   forbid("src/codec/**", [PACKAGES_AND_NODE, above("codec")], "The codec imports nothing."),
   ...["addons", "service", "transports"].map((layer) =>

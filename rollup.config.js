@@ -40,7 +40,10 @@ const ownPath = {
   name: "own-path",
   resolveImportMeta: (property) => (property === "url" ? "__filename" : null),
 };
-const output = { minifyInternalExports: false, hoistTransitiveImports: false };
+// Every program loads all of the codec. Rollup would cut it anew for each entry that needs a part.
+const manualChunks = (id) =>
+  /dist[\\/]codec[\\/](?!index\.js)[^.]*\.js$/.test(id) ? "codec-parts" : undefined;
+const output = { minifyInternalExports: false, hoistTransitiveImports: false, manualChunks };
 
 export default {
   input: {

@@ -4,7 +4,16 @@ import { defineConfig } from "vitest/config";
 const source = (file) => fileURLToPath(new URL(`src/${file}.ts`, import.meta.url));
 
 // Suites that need more than Node, or more time, have a folder and an npm script of their own.
-const separate = ["corpus", "compat", "interop", "package", "released", "storm", "zookeeper"];
+const separate = [
+  "corpus",
+  "compat",
+  "interop",
+  "kafka",
+  "package",
+  "released",
+  "storm",
+  "zookeeper",
+];
 // These share a process, so that TypeScript is loaded and warmed up once and not for each file.
 const compiler = ["avro", "breaking", "cli", "emit", "resolution", "typescript"];
 
@@ -14,7 +23,7 @@ const testsIn = (folder) => `test/${folder}/**/*.test.{js,ts}`;
 // These need only Node, but start so many processes and threads that `npm test` would be slow.
 const processes = [
   ...["addons", "docs", "examples"].map(testsIn),
-  "test/cli/{init,remote}.test.ts",
+  "test/cli/{cat,init,remote}.test.ts",
 ];
 const project = (name, options) => ({ extends: true, test: { name, ...options } });
 
@@ -25,6 +34,7 @@ export default defineConfig({
       { find: /^rpcgen\/web$/, replacement: source("service/web") },
       { find: /^rpcgen\/(cluster|threads|zookeeper)$/, replacement: source("addons/$1/index") },
       { find: /^rpcgen\/codec$/, replacement: source("codec/index") },
+      { find: /^rpcgen\/avro$/, replacement: source("avro/index") },
       { find: /^rpcgen\/compiler$/, replacement: source("compiler/index") },
     ],
   },

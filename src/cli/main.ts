@@ -4,6 +4,7 @@ import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
 import { breakingCommand } from "./breaking.js";
 import { callCommand } from "./call.js";
+import { catCommand } from "./cat.js";
 import { addCompletion, isCompleting, withCommandNamed } from "./completion.js";
 import { describeCommand } from "./describe.js";
 import { generateCommand } from "./generate.js";
@@ -31,6 +32,7 @@ try {
     .command(initCommand)
     .command(schemaCommand)
     .command(breakingCommand)
+    .command(catCommand)
     .command(describeCommand)
     .command(callCommand)
     .command(pingCommand)

@@ -1,42 +1,22 @@
 /** Records that other implementations wrote. */
 import { readFileSync } from "node:fs";
-import { inflateRawSync } from "node:zlib";
-import avsc from "avsc";
 import { expect, test } from "vitest";
+import { fingerprint, readAvroFile, singleObject } from "rpcgen/avro";
+import { canonicalForm, parseText } from "../../src/avro/canonical-form.js";
+import { root, runCli } from "../cli/project.js";
 import { generateFrom } from "../support/generate.js";
 import { inCorpus } from "./corpus.js";
 
-const read = (file) => readFileSync(inCorpus(`apache-avro/${file}`));
+const pathOf = (file) => inCorpus(`apache-avro/${file}`);
+const read = (file) => readFileSync(pathOf(file));
 
-const fixed = (name, size) => ({ name, type: { type: "fixed", name, size } });
-const struct = (...fields) => avsc.Type.forSchema({ type: "record", fields });
-const HEADER = struct(
-  fixed("magic", 4),
-  { name: "meta", type: { type: "map", values: "string" } },
-  fixed("sync", 16),
-);
-const BLOCK = struct(
-  { name: "count", type: "long" },
-  { name: "data", type: "bytes" },
-  fixed("sync", 16),
-);
-
-/** avsc only unpacks the container. A block, after its count, is an Avro array's one block. */
 async function recordsOf(file) {
-  const bytes = read(file);
-  const header = HEADER.decode(bytes, 0);
-  const { "avro.schema": schema, "avro.codec": compression } = header.value.meta;
-  const { load } = await generateFrom({ "block.avsc": `{ "type": "array", "items": ${schema} }` });
-  const { BlockCodec } = await load("block");
+  const { stdout } = runCli(root, ["cat", "--schema", pathOf(file)]);
+  const { load } = await generateFrom({ "root.avsc": stdout });
+  const name = `${JSON.parse(stdout).name ?? "Root"}Codec`.replace(/.*\./, "").toLowerCase();
+  const [, codec] = Object.entries(await load("root")).find(([key]) => key.toLowerCase() === name);
   const records = [];
-  for (let { offset } = header; offset < bytes.length;) {
-    const block = BLOCK.decode(bytes, offset);
-    const { count, data } = block.value;
-    const items = compression === "deflate" ? inflateRawSync(data) : data;
-    const array = Buffer.concat([avsc.Type.forSchema("long").toBuffer(count), items, Buffer.of(0)]);
-    records.push(...BlockCodec.decode(array));
-    offset = block.offset;
-  }
+  for await (const record of readAvroFile(pathOf(file), codec)) records.push(record);
   return records;
 }
 
@@ -46,10 +26,11 @@ const weather = String(read("data/weather.json"))
   .map((line) => JSON.parse(line, (key, value) => (key === "time" ? BigInt(value) : value)));
 const foo = { name: "Foo", kind: "FOO", hash: new TextEncoder().encode("0123456789012345") };
 
-// weather-snappy.avro and weather-zstd.avro differ only in a compression that Node 20 lacks.
 test.each([
   ["data/weather.avro", weather],
   ["data/weather-deflate.avro", weather],
+  ["data/weather-snappy.avro", weather],
+  ["data/weather-zstd.avro", weather],
   ["data/weather-sorted.avro", weather.toSorted((a, b) => Number(a.time - b.time))],
   ["data/schemas/simple/data.avro", ["hello", "bonjour", "guten tag"].map((text) => ({ text }))],
   [
@@ -70,14 +51,28 @@ test.each([
   expect(await recordsOf(file)).toEqual(records);
 });
 
-test("a single-object message, after its marker and fingerprint", async () => {
+test("cat prints what Apache's tool does", () => {
+  const { stdout } = runCli(root, ["cat", pathOf("data/weather-snappy.avro")]);
+  expect(stdout).toBe(String(read("data/weather.json")));
+});
+
+test("a single-object message is read, and written the same", async () => {
   const { load } = await generateFrom({
     "m.avsc": String(read("data/messageV1/test_schema.avsc")),
   });
-  const { TestMessageCodec } = await load("m");
-  expect(TestMessageCodec.decode(read("data/messageV1/test_message.bin").subarray(10))).toEqual({
-    id: 42n,
-    name: "Bill",
-    tags: ["dog_lover", "cat_hater"],
-  });
+  const { encode, decode } = singleObject((await load("m")).TestMessageCodec);
+  const message = read("data/messageV1/test_message.bin");
+  const value = { id: 42n, name: "Bill", tags: ["dog_lover", "cat_hater"] };
+  expect(decode(message)).toEqual(value);
+  expect(encode(value)).toEqual(message);
+});
+
+test("canonical forms and fingerprints match the specification's vectors", () => {
+  const vector = /^<<INPUT(?: (.*)|\n([^]*?)\nINPUT)\n<<canonical (.*)(?:\n<<fingerprint (.*))?/gm;
+  const vectors = [...String(read("data/schema-tests.txt")).matchAll(vector)];
+  expect(vectors).toHaveLength(34);
+  for (const [, line, lines, canonical, crc] of vectors) {
+    expect(canonicalForm(parseText(line ?? lines))).toBe(canonical);
+    if (crc) expect(fingerprint(line ?? lines).readBigInt64LE()).toBe(BigInt(crc));
+  }
 });

@@ -1,0 +1,60 @@
+import { isBadData } from "../checks.js";
+import { RegistryError } from "./errors.js";
+
+const MAX_KEPT = 4096;
+const MAX_RUNNING = 8;
+/** How long the same unknown id is refused without asking again. */
+const REFUSAL_MS = 2000;
+/** After a burst of failures, one more lookup is let through in each interval. */
+const FAILURE_BURST = 32;
+const FAILURE_INTERVAL_MS = 100;
+
+/** Keeps answers, shares a lookup among those who wait for it, and bounds the rate of failing ones. */
+export class Lookups<T> {
+  readonly #answers = new Map<string, Promise<T>>();
+  readonly #waiting: (() => void)[] = [];
+  #running = 0;
+  /** Each failure moves this on by an interval. */
+  #forgivenAt = 0;
+  #lastFailure: unknown;
+
+  /** @param prepare Called at once if there is no answer. What it returns is called in its turn. */
+  get(key: string, prepare: () => () => Promise<T>): Promise<T> {
+    const known = this.#answers.get(key);
+    if (known) return known;
+    const answer = keep(this.#answers, key, this.#run(prepare()));
+    const forget = (): boolean => this.#answers.delete(key);
+    answer.catch((error) => (isBadData(error) ? setTimeout(forget, REFUSAL_MS).unref() : forget()));
+    return answer;
+  }
+
+  async #run(lookUp: () => Promise<T>): Promise<T> {
+    if (this.#running < MAX_RUNNING) this.#running++;
+    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
+    try {
+      this.#checkFailures();
+      return await lookUp().catch((error: unknown) => {
+        this.#forgivenAt = Math.max(this.#forgivenAt, performance.now()) + FAILURE_INTERVAL_MS;
+        throw (this.#lastFailure = error);
+      });
+    } finally {
+      const next = this.#waiting.shift();
+      if (next) next();
+      else this.#running--;
+    }
+  }
+
+  #checkFailures(): void {
+    if (this.#forgivenAt - performance.now() < FAILURE_BURST * FAILURE_INTERVAL_MS) return;
+    if (this.#lastFailure instanceof RegistryError) throw this.#lastFailure;
+    const message =
+      "too many messages had unknown schema ids, so the registry was not asked: retry";
+    throw new RegistryError("RESOURCE_EXHAUSTED", message);
+  }
+}
+
+/** Adds an entry, and drops the oldest of too many. */
+export function keep<K, V>(map: Map<K, V>, key: K, value: V): V {
+  if (map.set(key, value).size > MAX_KEPT) map.delete(map.keys().next().value!);
+  return value;
+}
