@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import avro from "avsc";
 import { expect, test } from "vitest";
@@ -49,9 +50,8 @@ test("another Avro library reads a stored file by the schema in it", async () =>
 test("a file of another version is read by its own schema", async () => {
   const path = join(scratchFolder(), "stormcode.ser");
   const fields = [{ name: "owner", type: "string" }, ...TopologyCodec.schema.fields.toReversed()];
-  const schema = { ...TopologyCodec.schema, fields };
-  const encode = (value) => avro.Type.forSchema(schema).toBuffer(value);
-  await writeStored(path, { schema, encode }, { ...topology, owner: "me" });
+  const encoder = new avro.streams.BlockEncoder({ ...TopologyCodec.schema, fields });
+  writeFileSync(path, await buffer(encoder.end({ ...topology, owner: "me" })));
   expect(await readStored(path, TopologyCodec)).toEqual(topology);
 });
 
