@@ -11,7 +11,9 @@ import { project, root } from "../cli/project.js";
 import { authority } from "../support/certificates.js";
 import { MANUAL, samplesOf } from "./pages.js";
 
-const samples = MANUAL.flatMap((page) => samplesOf(page, ["ts", "js", "avdl"]));
+const samples = MANUAL.flatMap((page) => samplesOf(page, ["ts", "js", "avdl"]))
+  // test/kafka runs these, with a broker.
+  .filter(({ code }) => !code.includes('from "kafkajs"'));
 const inputs = samples.filter(({ file }) => file?.startsWith("idl/"));
 /** A reader or a thread runs these, when another sample starts it. */
 const modules = samples.filter(({ file }) => file === "reader.ts" || file === "handlers.ts");
@@ -32,6 +34,8 @@ const PRINTED = {
   'greet("world")': /text: 'Hello, world'/,
   "serving on": /^serving on avro:\/\/127\.0\.0\.1:\d+\n$/,
   "teller.getAddress()": /^avro:\/\/127\.0\.0\.1:\d+\/teller\n$/,
+  "readAvroFile(": /^1250n\n$/,
+  "singleObject(": /^a true\n$/,
   "old.decode": /^\{ id: 'a', cents: 5n \}\n$/,
   "new Declined": /^no funds\n0\nDeclined\nvisa\n$/,
 };
