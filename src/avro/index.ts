@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 /** `rpcgen/avro`: Avro data outside of calls, in Kafka messages and in files. */
 export { readAvroFile } from "./container/read.js";
 export { writeAvroFile } from "./container/write.js";

@@ -1,4 +1,5 @@
 import * as fs from "node:fs";
+import { createInterface } from "node:readline";
 import { PassThrough, Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
@@ -138,6 +139,18 @@ describe("reading", () => {
     );
   });
 
+  test("records that are asked for at once come in order", async () => {
+    const records = readAvroFile(await fileOf(accounts(20), "null", small), AccountCodec);
+    const results = await Promise.all(Array.from({ length: 21 }, () => records.next()));
+    expect(results.map(({ value }) => value)).toEqual([...accounts(20), undefined]);
+  });
+
+  test("a bad record closes the stream", async () => {
+    const stream = new PassThrough();
+    stream.write(containerOf(AccountCodec.schema, [[1, Buffer.of(1)]]));
+    expect([(await read(stream)).error.name, stream.destroyed]).toEqual(["DecodeError", true]);
+  });
+
   test("checks snappy's checksum", async () => {
     const file = await fileOf(accounts(2), "snappy");
     file[file.length - 17] ^= 1;
@@ -219,6 +232,23 @@ describe("writing", () => {
     expect(await read(path("a"))).toEqual({ records: accounts(3) });
     expect(fs.readFileSync(path("a"), "latin1")).toContain("deflate");
     expect(fs.statSync(path("a")).mode & 0o777).toBe(0o600);
+  });
+
+  test("no row is lost from a source that is already flowing", async () => {
+    const path = project().path("a");
+    const lines = createInterface({ input: Readable.from(["a\nb\n"]) });
+    async function* rows() {
+      for await (const id of lines) yield { id, cents: 0n };
+    }
+    await writeAvroFile(path, AccountCodec, rows());
+    expect((await read(path)).records.map(({ id }) => id)).toEqual(["a", "b"]);
+  });
+
+  test("the source is closed if the file cannot be opened", async () => {
+    const rows = Readable.from(accounts(50_000));
+    const written = writeAvroFile(project().path("none/a"), AccountCodec, rows);
+    await expect(written).rejects.toMatchObject({ code: "ENOENT" });
+    await expect.poll(() => rows.destroyed).toBe(true);
   });
 
   test("records of no bytes come back, however many", async () => {

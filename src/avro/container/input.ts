@@ -9,6 +9,8 @@ type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 /** A path, a stream of bytes, or all of them. */
 export type FileSource = string | URL | Uint8Array | Chunks;
 
+const READ_BYTES = 2 ** 18;
+
 /** Takes exact counts of bytes off a stream. */
 export class Input {
   /** How many bytes have been taken. */
@@ -82,7 +84,8 @@ export class Input {
 }
 
 async function* chunksOf(source: FileSource): AsyncGenerator<Uint8Array> {
-  if (typeof source === "string" || source instanceof URL) yield* createReadStream(source);
+  if (typeof source === "string" || source instanceof URL)
+    yield* createReadStream(source, { highWaterMark: READ_BYTES });
   else if (isBytes(source)) yield source;
   else if (Symbol.asyncIterator in Object(source) || Symbol.iterator in Object(source))
     yield* source;

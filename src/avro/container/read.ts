@@ -6,20 +6,19 @@ import { planTranscoding, readTranscoded } from "../../codec/resolution/index.js
 import { parseText } from "../canonical-form.js";
 import { addPlace, blameData, checkCodec, isBadData } from "../checks.js";
 import { loadCompression, readBlock, readHeader, type Block } from "./blocks.js";
+import { flatten } from "./flatten.js";
 import { Input, type FileSource } from "./input.js";
 
 /**
  * The records of a container file, resolved from its schema to the codec's. A fault in the file
  * throws a `DecodeError` or a `LimitError` with its offset, after the records before it.
  */
-export async function* readAvroFile<T>(
+export function readAvroFile<T>(
   source: FileSource,
   codec: Codec<T, never>,
-): AsyncGenerator<T, void, undefined> {
+): AsyncIterableIterator<T> {
   checkCodec(codec);
-  for await (const records of readRecords(source, codec.limits, (text) => resolve(codec, text))) {
-    for (const record of records) yield record;
-  }
+  return flatten(readRecords(source, codec.limits, (text) => resolve(codec, text)));
 }
 
 function resolve<T>({ read, key, schemaText }: Codec<T, never>, writerSchema: string): Read<T> {
@@ -35,7 +34,7 @@ export async function* readRecords<T>(
   source: FileSource,
   limits: Limits,
   readerFor: (writerSchema: string) => Read<T>,
-): AsyncGenerator<Iterable<T>> {
+): AsyncGenerator<Generator<T, undefined>> {
   const input = new Input(source);
   const reader = new Reader();
   reader.limits = limits;
@@ -46,7 +45,7 @@ export async function* readRecords<T>(
       ? addPlace(error, `in the ${offset ? `block at offset ${offset}` : "header"}${file}`)
       : error;
 
-  function* recordsOf({ count, bytes, isCut }: Block, read: Read<T>): Generator<T> {
+  function* recordsOf({ count, bytes, isCut }: Block, read: Read<T>): Generator<T, undefined> {
     try {
       reader.open(bytes, 0, bytes.length);
       for (let left = count; left > 0; left--) {

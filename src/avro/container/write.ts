@@ -37,9 +37,23 @@ export async function writeAvroFile<Input>(
     throw new TypeError(`compression: expected ${known}, got ${describeValue(compression)}`);
   }
   const header = encodeHeader({ "avro.schema": codec.schemaText, "avro.codec": compression });
-  const chunks = fileChunks(header, encodeBlocks(codec, rows), load);
-  if (target instanceof URL) return replaceFile(fileURLToPath(target), chunks);
-  return typeof target === "string" ? replaceFile(target, chunks) : pipeline(chunks, target);
+  const place = target instanceof URL ? fileURLToPath(target) : target;
+  const blocks = encodeBlocks(codec, rows);
+  const chunks = fileChunks(header, started(blocks), load);
+  try {
+    await (typeof place === "string" ? replaceFile(place, chunks) : pipeline(chunks, place));
+  } finally {
+    blocks.return(undefined).catch(() => {}); // not awaited, as the rows may have stalled
+  }
+}
+
+/** A source that already flows, as `readline` does, would lose rows while the file is opened. */
+function started(blocks: AsyncGenerator<Block>): AsyncIterable<Block> {
+  const first = blocks.next();
+  first.catch(() => {}); // it is thrown in its turn
+  return (async function* () {
+    for (let next = await first; !next.done; next = await blocks.next()) yield next.value;
+  })();
 }
 
 function encodeHeader(metadata: Record<string, string>): Uint8Array {

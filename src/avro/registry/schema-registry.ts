@@ -57,12 +57,11 @@ export class SchemaRegistry {
         if (message == null) return null;
         checkFraming(message, FRAMING);
         const id = message[1]! * 2 ** 24 + ((message[2]! << 16) | (message[3]! << 8) | message[4]!);
-        const { buffer, byteOffset, length } = message;
-        const payload = new Uint8Array(buffer, byteOffset + 5, length - 5);
+        const payload = message.subarray(FRAMING.headerBytes);
         const known = decoders.get(id);
         if (known) return known.decode(payload);
         // The caller may use its buffer again while we wait.
-        const copy = payload.slice();
+        const copy = Buffer.from(payload);
         return keep(decoders, id, decoderFor(codec, await this.#schemaOf(name, id))).decode(copy);
       },
     };
