@@ -123,6 +123,13 @@ describe("reading", () => {
     }
   });
 
+  test("a file of several reads, with a record that is larger than each", async () => {
+    const path = project().path("a.avro");
+    const rows = [...accounts(9), { id: "ab".repeat(2 ** 20), cents: 0n }, ...accounts(9)];
+    await writeAvroFile(path, AccountCodec, rows);
+    expect(await read(path)).toEqual({ records: rows });
+  });
+
   test("resolves another version that avsc wrote", async () => {
     const encoder = new avsc.streams.BlockEncoder(OLD_ACCOUNT, { codec: "deflate" });
     encoder.write({ cents: 1, closed: true, id: "a" });

@@ -1,4 +1,5 @@
-import { createReadStream } from "node:fs";
+import { close, open, read } from "node:fs";
+import { promisify } from "node:util";
 import { describeValue } from "../../codec/describe.js";
 import { DecodeError } from "../../codec/index.js";
 import { isBytes } from "../../codec/values.js";
@@ -9,7 +10,7 @@ type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 /** A path, a stream of bytes, or all of them. */
 export type FileSource = string | URL | Uint8Array | Chunks;
 
-const READ_BYTES = 2 ** 18;
+const READ_BYTES = 2 ** 20;
 
 /** Takes exact counts of bytes off a stream. */
 export class Input {
@@ -84,10 +85,24 @@ export class Input {
 }
 
 async function* chunksOf(source: FileSource): AsyncGenerator<Uint8Array> {
-  if (typeof source === "string" || source instanceof URL)
-    yield* createReadStream(source, { highWaterMark: READ_BYTES });
+  if (typeof source === "string" || source instanceof URL) yield* readChunks(source);
   else if (isBytes(source)) yield source;
   else if (Symbol.asyncIterator in Object(source) || Symbol.iterator in Object(source))
     yield* source;
   else throw new TypeError(`expected a path or a stream of bytes, got ${describeValue(source)}`);
+}
+
+/** Into one buffer: a stream's garbage would add up to 30 MiB to the process. */
+async function* readChunks(path: string | URL): AsyncGenerator<Uint8Array> {
+  // Not a `FileHandle`, which is an error to drop unclosed, as a caller of `next` alone would.
+  const file = await promisify(open)(path, "r");
+  try {
+    for (const buffer = Buffer.allocUnsafe(READ_BYTES); ;) {
+      const { bytesRead } = await promisify(read)(file, buffer, 0, READ_BYTES, null);
+      if (bytesRead === 0) return;
+      yield buffer.subarray(0, bytesRead);
+    }
+  } finally {
+    await promisify(close)(file);
+  }
 }
