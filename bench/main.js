@@ -19,6 +19,7 @@ const SUITES = [
   "baseline",
   "codec",
   "typed-arrays",
+  "avro-data",
   "mix",
   "transports",
   "streams",

@@ -4,6 +4,7 @@ import yargs from "yargs";
 import { hideBin } from "yargs/helpers";
 import { breakingCommand } from "./breaking.js";
 import { callCommand } from "./call.js";
+import { catCommand } from "./cat.js";
 import { addCompletion, isCompleting, withCommandNamed } from "./completion.js";
 import { describeCommand } from "./describe.js";
 import { generateCommand } from "./generate.js";
@@ -33,6 +34,7 @@ try {
     .command(schemaCommand)
     .command(openApiCommand)
     .command(breakingCommand)
+    .command(catCommand)
     .command(describeCommand)
     .command(callCommand)
     .command(pingCommand)

@@ -1,4 +1,5 @@
 import { describeValue, type Key } from "./describe.js";
+import { DecodeError } from "./errors.js";
 import { stringifyJson, type Json } from "./json.js";
 import { changeLimits, defaultLimits, tooLarge, type Limits } from "./limits.js";
 import { readBytes } from "./read-bytes.js";
@@ -35,14 +36,14 @@ export interface Codec<T, Input = T> extends Decoder<T>, SchemaPart {
   resolve(writerSchema: AvroSchema | object): Decoder<T>;
   /** The same codec, with other limits on size, depth, item count and memory. */
   withLimits(limits: Partial<Limits>): Codec<T, Input>;
-  /** @internal */
-  readonly key?: string;
-  /** @internal */
-  readonly limits?: Limits;
   /** For generated code. */
   readonly write: Write;
   /** For generated code. */
   readonly read: Read<T>;
+  /** @internal */
+  readonly key: string;
+  /** @internal */
+  readonly limits: Limits;
 }
 
 export interface CodecDefinition extends SchemaPart {
@@ -73,7 +74,16 @@ function createCodec<T, Input>(parts: CodecDefinition, limits: Limits): Codec<T,
     write,
     read,
     encode: (value) => writeBytes(limits, writeRoot, value),
-    decode: (bytes) => decode(limits, read, bytes, key),
+    decode(bytes) {
+      try {
+        return decode(limits, read, bytes, key);
+      } catch (error) {
+        if (error instanceof DecodeError && bytes[0] === 0 && bytes.length > 4) {
+          error.message += "; is it in the schema registry's wire format?";
+        }
+        throw error;
+      }
+    },
     resolve(writerSchema) {
       const transcoder = (planFrom ??= planVersions(assemble, key))(writerSchema);
       const readRoot: Read<T> = transcoder

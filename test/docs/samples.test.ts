@@ -13,7 +13,10 @@ import { MANUAL, samplesOf } from "./pages.js";
 
 // The recipes need other people's packages, so test/compat runs them.
 const pages = MANUAL.filter((page) => page !== "docs/conversions.md");
-const samples = pages.flatMap((page) => samplesOf(page, ["ts", "js", "avdl"]));
+const samples = pages
+  .flatMap((page) => samplesOf(page, ["ts", "js", "avdl"]))
+  // test/kafka runs these, with a broker.
+  .filter(({ code }) => !code.includes('from "kafkajs"'));
 const inputs = samples.filter(({ file }) => file?.startsWith("idl/"));
 /** A reader or a thread runs these, when another sample starts it. */
 const modules = samples.filter(({ file }) => file === "reader.ts" || file === "handlers.ts");
@@ -34,6 +37,8 @@ const PRINTED = {
   'greet("world")': /text: 'Hello, world'/,
   "serving on": /^serving on avro:\/\/127\.0\.0\.1:\d+\n$/,
   "teller.getAddress()": /^avro:\/\/127\.0\.0\.1:\d+\/teller\n$/,
+  "readAvroFile(": /^1250n\n$/,
+  "singleObject(": /^a true\n$/,
   "old.decode": /^\{ id: 'a', cents: 5n \}\n$/,
   "new Declined": /^no funds\n0\nDeclined\nvisa\n$/,
 };

@@ -153,12 +153,12 @@ test("the others are refused with what to write, and warnings are at the user's 
     const codes = new WeakMap<object, number>();
     export class Hidden extends Error { #code = 1; get code() { return this.#code; } }
     export class Aside extends Error { get code() { return codes.get(this); } }
-    export class Price { add() {} }
+    export class Price { constructor(text: string) {} add() {} } interface Fault extends Error {}
     export interface G extends RpcGateway {
       /** @throws {Hidden | Aside} */
       f(url: URL, blob: Blob, headers: Headers, body: ReadableStream<string>): Promise<void>;
       g(pattern: RegExp, price: Price, data: Record<string, unknown>): ReadableStream<string>;
-      h(more: Record<string, unknown>, controller: AbortController): void;
+      h(more: Record<string, unknown>, controller: AbortController, fault: Fault): void;
     }`);
   const about = (part) => problems.find(({ message }) => message.includes(part));
   expect(about('"url"')).toBeUndefined();
@@ -168,8 +168,9 @@ test("the others are refused with what to write, and warnings are at the user's 
   expect(about('"body"').help).toMatch(/^write AsyncIterable<T>/);
   expect(about('"result"').help).toBe("write AsyncIterable<T>");
   expect(about('"pattern"').help).toMatch(/conversion/);
-  expect(about('"controller"').help).toMatch(/defineConversion/);
-  expect(about('"price"').help).toContain("value is Price => value instanceof Price");
+  expect(about('"controller"').help).toMatch(/defineConversion.*its data as text/);
+  expect(about('"Fault" extends').message).toMatch(/stack trace is sent/);
+  expect(about('"price"').help).toContain("Price => new Price(text)");
   expect(about("#code").help).toMatch(/^replace "#code" and its getter with .*"readonly code"/);
   expect(about("Aside.code").help).toMatch(/"readonly code"/);
   const lines = ['"data[]"', '"more[]"'].map((part) => positionOf(about(part).location).line);

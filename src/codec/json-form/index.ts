@@ -1,7 +1,6 @@
 /** `rpcgen/json`: values as JSON that looks like them, and back. docs/json.md has the forms. */
 import type { Codec } from "../codec.js";
 import { DecodeError, EncodeError, problemOf } from "../errors.js";
-import { defaultLimits } from "../limits.js";
 import { writeBytes } from "../writer-pool.js";
 import { formOf } from "./form.js";
 import { write } from "./from-json.js";
@@ -16,7 +15,7 @@ export function toJson<T, Input>(codec: Codec<T, Input>, value: NoInfer<Input>):
 /** Takes what `JSON.parse` gives. Throws a `DecodeError` that names the place of what does not fit. */
 export function fromJson<T, Input>(codec: Codec<T, Input>, json: unknown): T {
   const form = formOf(codec);
-  const { key = "", limits = defaultLimits } = codec;
+  const { key, limits } = codec;
   let bytes;
   try {
     bytes = writeBytes(limits, (writer) => write(writer, form, json, key), undefined);

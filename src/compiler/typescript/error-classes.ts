@@ -101,3 +101,14 @@ function givesName(argument: ts.Expression): boolean {
 function contains(node: ts.Node, matches: (node: ts.Node) => boolean): boolean {
   return matches(node) || Boolean(ts.forEachChild(node, (child) => contains(child, matches)));
 }
+
+/** An interface is plain data, so one that extends `Error` has the field `stack`. */
+export function warnOfStack(context: Context, type: ts.Type, node: ts.Node): void {
+  const stack = type.getProperty("stack");
+  if (stack === undefined || !isBuiltIn(context, stack) || isBuiltIn(context, type.symbol)) return;
+  context.sources.advise(
+    context.sources.locate(node),
+    `"${type.symbol.name}" extends Error, so its stack trace is sent`,
+    "write a class that extends Error, or an interface without stack",
+  );
+}

@@ -6,6 +6,7 @@ import {
   inheritedFields,
   isErrorField,
   warnOfHiddenState,
+  warnOfStack,
 } from "./error-classes.js";
 import { userExport } from "./exports.js";
 import { annotationsOf } from "./jsdoc.js";
@@ -96,13 +97,14 @@ function readDeclared(
     members: once(() => readMembers(reader, type, inheritedBindings(checker, type, own))),
   };
   if (!ts.isClassDeclaration(node)) {
+    warnOfStack(reader.context, type, node);
     // A package may declare its class as an interface, which is not the user's to change.
     const isPackaged = sources.isLibrary(sources.fileOf(node.getSourceFile()));
-    return (isPackaged && refuseMethods(type, "an interface", Flags.Method)) || shape;
+    return (isPackaged && refuseMethods(checker, type, "an interface", Flags.Method)) || shape;
   }
   const depth = errorDepth(reader.context, type);
   if (depth === undefined)
-    return refuseMethods(type, "a class", Flags.Method | Flags.Accessor) ?? shape;
+    return refuseMethods(checker, type, "a class", Flags.Method | Flags.Accessor) ?? shape;
   warnOfHiddenState(reader.context, type);
   const exported = reader.context.exports.find(type.symbol);
   if (exported)
@@ -116,14 +118,22 @@ function readDeclared(
   });
 }
 
-function refuseMethods(type: ts.Type, what: string, code: ts.SymbolFlags): Shape | undefined {
+function refuseMethods(
+  checker: ts.TypeChecker,
+  type: ts.Type,
+  what: string,
+  code: ts.SymbolFlags,
+): Shape | undefined {
   const method = type.getProperties().find(({ flags }) => flags & code);
   if (method === undefined) return undefined;
   const name = ts.getNameOfDeclaration(type.symbol.declarations![0])?.getText() ?? "Value";
+  const [toWire, fromWire] = isMadeFromText(checker, type)
+    ? ["value.toString()", `new ${name}(text)`]
+    : ["/* its data as text */", "/* an instance with that data */"];
   const members = [
     `is: (value: unknown): value is ${name} => value instanceof ${name}`,
-    `toWire: (value: ${name}): string => value.toString()`,
-    `fromWire: (text: string): ${name} => new ${name}(text)`,
+    `toWire: (value: ${name}): string => ${toWire}`,
+    `fromWire: (text: string): ${name} => ${fromWire}`,
   ];
   const conversion = `${name.replace(/^./, (first) => first.toLowerCase())}Conversion`;
   return invalid({
@@ -131,6 +141,13 @@ function refuseMethods(type: ts.Type, what: string, code: ts.SymbolFlags): Shape
     help: `write an interface of its data, or add a conversion like this to an input: import { defineConversion } from "rpcgen/codec"; export const ${conversion} = defineConversion({ ${members.join(", ")} });`,
     behaviour: true,
   });
+}
+
+function isMadeFromText(checker: ts.TypeChecker, type: ts.Type): boolean {
+  const takesText = ({ parameters: [first] }: ts.Signature): boolean =>
+    first !== undefined &&
+    checker.isTypeAssignableTo(checker.getStringType(), checker.getTypeOfSymbol(first));
+  return checker.getTypeOfSymbol(type.symbol).getConstructSignatures().some(takesText);
 }
 
 function readMembers(
