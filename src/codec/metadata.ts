@@ -1,7 +1,7 @@
 /** Avro's `map<bytes>`, which starts every call and reply. Our values are always UTF-8 text. */
 import type { Output } from "./output.js";
 import type { Reader } from "./reader.js";
-import { decodeText } from "./text.js";
+import { decodeText, takeShort } from "./text.js";
 import { setEntry } from "./values.js";
 
 export type Metadata = Readonly<Record<string, string>>;
@@ -54,15 +54,17 @@ function readEntries(reader: Reader): Metadata {
   for (let left = reader.firstItem(), count = 1; left > 0; left = reader.nextItem(left), count++) {
     checkEntryCount(reader, count);
     const key = reader.mapKey();
-    const length = reader.length();
-    const start = reader.advance(length);
-    if (key !== HEADER_KEY) setEntry(metadata, key, textAt(reader.input, start, length));
+    if (key === HEADER_KEY) reader.advance(reader.length());
+    else setEntry(metadata, key, takeShort(reader) ?? readLeniently(reader));
   }
   return metadata;
 }
 
-function textAt(bytes: Uint8Array, start: number, length: number): string {
-  return decodeText(bytes, start, length) ?? decoder.decode(bytes.subarray(start, start + length));
+function readLeniently(reader: Reader): string {
+  const length = reader.length();
+  const start = reader.advance(length);
+  const { input } = reader;
+  return decodeText(input, start, length) ?? decoder.decode(input.subarray(start, start + length));
 }
 
 /**

@@ -3,7 +3,7 @@ import { DecodeError } from "./errors.js";
 import { HeapMeter } from "./heap-meter.js";
 import * as heap from "./heap-sizes.js";
 import { itemBudget, MAX_DATE_MILLIS, tooDeep, tooManyItems } from "./limits.js";
-import { decodeKey, decodeLonger, decodeShort, MAX_SHORT } from "./text.js";
+import { decodeKey, decodeText, takeShort } from "./text.js";
 
 const NO_BYTES = new Uint8Array(0);
 
@@ -151,25 +151,16 @@ export class Reader extends HeapMeter {
   }
 
   double(): number {
-    const at = this.advance(8);
+    const { input, position: at } = this;
+    if ((this.position = at + 8) > this.end) this.fail("it ends too soon");
     if (this.#view !== undefined) return this.#view.getFloat64(at, true);
-    const { input } = this;
     words[LOW] = wordAt(input, at);
     words[LOW ^ 1] = wordAt(input, at + 4);
     return doubles[0]!;
   }
 
   string(): string {
-    const { input, position } = this;
-    // Most strings are short and ASCII. Taking those in one step makes records 15% faster to read.
-    const prefix = input[position]!;
-    const length = prefix >> 1;
-    const isShort = (prefix & 1) === 0 && length <= MAX_SHORT && position + length < this.end;
-    const text = isShort ? decodeShort(input, position + 1, length) : undefined;
-    if (text === undefined) return this.#anyString();
-    this.position = position + 1 + length;
-    if (length > 1) this.decodedBytes += (length + 23) & ~7; // `oneByteStringSize`, 2% faster
-    return text;
+    return takeShort(this) ?? this.#anyString();
   }
 
   mapKey(): string {
@@ -323,7 +314,7 @@ export class Reader extends HeapMeter {
     // Half is the least that it can take. Counting that first spares the heap a string that is refused.
     const least = length >> 1;
     this.allocate(least);
-    const text = decodeLonger(this.input, start, length) ?? this.fail("a string is not UTF-8");
+    const text = decodeText(this.input, start, length) ?? this.fail("a string is not UTF-8");
     this.allocate(heap.stringSize(text, length) - least);
     return text;
   }
