@@ -273,3 +273,20 @@ describe("writing", () => {
     await expect(write({ codec: "deflate" })).rejects.toThrow('no option "codec"');
   });
 });
+
+test("a link is written through before its file exists, and that file keeps its mode", async () => {
+  const { path } = project();
+  fs.symlinkSync("file.avro", path("link.avro"));
+  await writeAvroFile(path("link.avro"), AccountCodec, []);
+  fs.chmodSync(path("file.avro"), 0o666);
+  await writeAvroFile(path("link.avro"), AccountCodec, []);
+  expect(fs.lstatSync(path("link.avro")).isSymbolicLink()).toBe(true);
+  expect(fs.statSync(path("file.avro")).mode & 0o777).toBe(0o666);
+});
+
+test("a stream that fails before it is read fails the loop", async () => {
+  const stream = fs.createReadStream(project().path("none.avro"));
+  const records = readAvroFile(stream, AccountCodec);
+  await expect.poll(() => stream.closed).toBe(true);
+  await expect(records.next()).rejects.toThrow("ENOENT");
+});

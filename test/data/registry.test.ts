@@ -231,6 +231,46 @@ describe("encoding", () => {
     ]);
   });
 
+  test("nor has a decimal", async () => {
+    const schema = { type: "bytes", logicalType: "decimal", precision: 9, scale: 2 };
+    const { registry } = await registryWith({ "*": { id: 1, ...stored(schema) } });
+    const { encode, decode } = registry.subject("a", await codecFor(schema));
+    const message = framed(1, Uint8Array.of(100));
+    expect([await encode("1.00"), await decode(message)]).toEqual([message, "1.00"]);
+  });
+
+  test("one subject's refusal is not given to another", async () => {
+    const { registry, subject } = await registryWith({ "POST /subjects/b": status(503) });
+    for (let count = 0; count < 60; count++) await failureOf(subject.encode(account));
+    const { code } = await failureOf(registry.subject("b", AccountCodec).encode(account));
+    expect(["RESOURCE_EXHAUSTED", "UNAVAILABLE"]).toContain(code);
+  });
+
+  test("made-up ids push no known schema out", async () => {
+    const { registry, subject } = await registryWith({ "GET /schemas/ids/1": own });
+    await subject.decode(framed(1));
+    await Promise.allSettled(
+      Array.from({ length: 4200 }, (_, at) => subject.decode(framed(at + 2))),
+    );
+    expect(await registry.subject("b", AccountCodec).decode(framed(1))).toEqual(account);
+  });
+
+  test("a fetch that ignores its signal is timed out, and gets no undefined header", async () => {
+    let sent;
+    const fetch = (_url, { headers }) => ((sent = headers), new Promise(() => {}));
+    const { subject } = await registryWith(
+      {},
+      { fetch, timeoutMs: 200, headers: { authorization: undefined } },
+    );
+    expect((await failureOf(subject.decode(framed(1)))).code).toBe("DEADLINE_EXCEEDED");
+    expect(sent?.has("authorization")).toBeFalsy();
+  });
+
+  test("a password that would pass for a path is refused, and not shown", () => {
+    const make = () => new SchemaRegistry({ url: "https://key:/secret@127.0.0.1" });
+    expect(make).toThrow(/^url: escape its user and its password with encodeURIComponent$/);
+  });
+
   test("wrong arguments are refused before any request", async () => {
     const { url, registry, subject, requests } = await registryWith({});
     await expect(subject.encode({ id: 1 })).rejects.toMatchObject({ name: "EncodeError" });

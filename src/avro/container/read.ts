@@ -18,6 +18,8 @@ export function readAvroFile<T>(
   codec: Codec<T, never>,
 ): AsyncIterableIterator<T> {
   checkCodec(codec);
+  // A stream may fail before it is read, and the loop then throws that.
+  (source as Partial<NodeJS.EventEmitter> | undefined)?.on?.("error", () => {});
   return flatten(readRecords(source, codec.limits, (text) => resolve(codec, text)));
 }
 

@@ -1,6 +1,6 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { realpath, rename, rm, stat, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { chmod, readlink, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
 import type { Codec } from "../../codec/codec.js";
@@ -127,10 +127,13 @@ async function replaceFile(name: string, chunks: AsyncIterable<Uint8Array>): Pro
   const old = await stat(name).catch(() => undefined);
   // A pipe or a device is written to, and a link stays a link.
   if (old && !old.isFile()) return writeFile(name, chunks);
-  const path = old ? await realpath(name) : name;
+  const path = old
+    ? await realpath(name)
+    : resolve(dirname(name), await readlink(name).catch(() => basename(name)));
   const draft = join(dirname(path), `.${randomUUID()}.tmp`);
   try {
     await writeFile(draft, chunks, { flag: "wx", mode: old?.mode, flush: true });
+    if (old) await chmod(draft, old.mode); // the umask may have cleared some bits
     await rename(draft, path);
   } catch (error) {
     await rm(draft, { force: true }).catch(() => {});

@@ -8,10 +8,14 @@ const REFUSAL_MS = 2000;
 /** After a burst of failures, one more lookup is let through in each interval. */
 const FAILURE_BURST = 32;
 const FAILURE_INTERVAL_MS = 100;
+/** Other failures concern one subject or id, and say nothing of the next. */
+const FOR_EVERYONE = ["UNAVAILABLE", "DEADLINE_EXCEEDED", "UNAUTHENTICATED"];
 
 /** Keeps answers, shares a lookup among those who wait for it, and bounds the rate of failing ones. */
 export class Lookups<T> {
   readonly #answers = new Map<string, Promise<T>>();
+  /** Those that have not succeeded are apart, so that made-up ids push no answer out. */
+  readonly #attempts = new Map<string, Promise<T>>();
   readonly #waiting: (() => void)[] = [];
   #running = 0;
   /** Each failure moves this on by an interval. */
@@ -20,11 +24,14 @@ export class Lookups<T> {
 
   /** @param prepare Called at once if there is no answer. What it returns is called in its turn. */
   get(key: string, prepare: () => () => Promise<T>): Promise<T> {
-    const known = this.#answers.get(key);
+    const known = this.#answers.get(key) ?? this.#attempts.get(key);
     if (known) return known;
-    const answer = keep(this.#answers, key, this.#run(prepare()));
-    const forget = (): boolean => this.#answers.delete(key);
-    answer.catch((error) => (isBadData(error) ? setTimeout(forget, REFUSAL_MS).unref() : forget()));
+    const answer = keep(this.#attempts, key, this.#run(prepare()));
+    const forget = (): boolean => this.#attempts.delete(key);
+    answer.then(
+      () => void (keep(this.#answers, key, answer), forget()),
+      (error) => (isBadData(error) ? setTimeout(forget, REFUSAL_MS).unref() : forget()),
+    );
     return answer;
   }
 
@@ -46,9 +53,10 @@ export class Lookups<T> {
 
   #checkFailures(): void {
     if (this.#forgivenAt - performance.now() < FAILURE_BURST * FAILURE_INTERVAL_MS) return;
-    if (this.#lastFailure instanceof RegistryError) throw this.#lastFailure;
+    const last = this.#lastFailure;
+    if (last instanceof RegistryError && FOR_EVERYONE.includes(last.code)) throw last;
     const message =
-      "too many messages had unknown schema ids, so the registry was not asked: retry";
+      "too many unknown schema ids or subjects came lately, so the registry was not asked: retry";
     throw new RegistryError("RESOURCE_EXHAUSTED", message);
   }
 }

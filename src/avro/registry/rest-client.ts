@@ -45,6 +45,9 @@ export class RestClient {
     if (!parsed || !/^https?:$/.test(parsed.protocol) || parsed.search) {
       throw new TypeError("url must be an http:// or https:// URL, without a query");
     }
+    if (`${parsed.pathname}${parsed.hash}`.includes("@")) {
+      throw new TypeError("url: escape its user and its password with encodeURIComponent");
+    }
     if (typeof timeoutMs !== "number" || !(timeoutMs > 0 && timeoutMs < 2 ** 31)) {
       throw new TypeError(`timeoutMs must be above 0 and below 2^31, not ${String(timeoutMs)}`);
     }
@@ -91,8 +94,8 @@ export class RestClient {
       // A redirect would take the headers to a host that nobody chose.
       const init: RequestInit = { headers, signal, redirect: "manual" };
       if (body) Object.assign(init, { method: "POST", body: JSON.stringify(body) });
-      const response = await fetch(this.#base + path, init);
-      return [response.status, await readJson(response)];
+      const response = await until(signal, fetch(this.#base + path, init));
+      return [response.status, await until(signal, readJson(response))];
     } catch (cause) {
       if (signal.aborted) {
         throw this.#error("DEADLINE_EXCEEDED", `timed out after ${this.#timeoutMs} ms`);
@@ -106,25 +109,33 @@ export class RestClient {
   async #headersFor(signal: AbortSignal): Promise<Headers> {
     const { headers: given } = this.#options;
     const headers = new Headers(this.#headers);
-    const settled = new AbortController();
     let values: HeaderValues | undefined;
     try {
-      const timedOut = once(signal, "abort", settled).then(() => Promise.reject(signal.reason));
-      timedOut.catch(() => {});
-      values = await Promise.race([typeof given === "function" ? given() : given, timedOut]);
-      new Headers(values).forEach((value, name) => headers.set(name, value));
+      values = await until(signal, typeof given === "function" ? given() : given);
+      new Headers(values).forEach(
+        (value, name) => value === "undefined" || headers.set(name, value),
+      );
       return headers;
     } catch (cause) {
       // The error of `Headers` quotes the value, which may be a secret.
       if (values) throw this.#error("UNAUTHENTICATED", "was not asked: a header is not valid");
       throw this.#error("UNAUTHENTICATED", "was not asked: the headers function failed", { cause });
-    } finally {
-      settled.abort();
     }
   }
 
   #error(...[code, problem, options]: ConstructorParameters<typeof RegistryError>): RegistryError {
     return new RegistryError(code, `the schema registry at ${this.#base} ${problem}`, options);
+  }
+}
+
+/** The user's `fetch` or `headers` may ignore the signal. */
+async function until<T>(signal: AbortSignal, work: T | Promise<T>): Promise<T> {
+  const settled = new AbortController();
+  const timedOut = once(signal, "abort", settled).then(() => Promise.reject(signal.reason));
+  try {
+    return await Promise.race([work, timedOut]);
+  } finally {
+    settled.abort();
   }
 }
 

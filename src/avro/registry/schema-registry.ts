@@ -1,5 +1,6 @@
 import type { Codec, Decoder } from "../../codec/codec.js";
 import { writeBytes } from "../../codec/writer-pool.js";
+import { parseText } from "../canonical-form.js";
 import { checkCodec, refuseOptions } from "../checks.js";
 import { checkFraming, type Framing } from "../framing.js";
 import { keep, Lookups } from "./lookups.js";
@@ -19,8 +20,6 @@ export interface Subject<T, Input = T> {
 }
 
 const FRAMING: Framing = { name: "Confluent's wire format", marker: [0], headerBytes: 5 };
-/** Confluent's serializers write a message of this schema without its length. */
-const BYTES = '"bytes"';
 
 /** A client of a registry with Confluent's API. It asks when a message first needs a schema or an id. */
 export class SchemaRegistry {
@@ -45,10 +44,13 @@ export class SchemaRegistry {
     if (typeof register !== "boolean") throw new TypeError("register must be a boolean");
     const decoders = new Map<number, Decoder<T>>();
     let ownId: number | undefined;
+    let lacksLength: boolean | undefined;
     const encode = async (value: Input | null): Promise<Buffer | null> => {
       if (value === null) return null;
       const encoded = codec.encode(value);
-      const payload = codec.schemaText === BYTES ? withoutLength(encoded) : encoded;
+      const payload = (lacksLength ??= isOnlyBytes(codec.schemaText))
+        ? withoutLength(encoded)
+        : encoded;
       return frame((ownId ??= await this.#idOf(name, codec.schemaText, register)), payload);
     };
     return {
@@ -93,13 +95,18 @@ function frame(id: number, payload: Uint8Array): Buffer {
   return message;
 }
 
+/** Confluent's serializers write a message of such a schema without its length. */
+function isOnlyBytes(schema: string): boolean {
+  return parseText(schema).kind === "bytes";
+}
+
 function withoutLength(encoded: Uint8Array): Uint8Array {
   return encoded.subarray(encoded.findIndex((byte) => byte < 0x80) + 1);
 }
 
 function decoderFor<T>(codec: Codec<T, never>, writerSchema: string): Decoder<T> {
   const decoder = codec.resolve(writerSchema);
-  if (writerSchema !== BYTES) return decoder;
+  if (!isOnlyBytes(writerSchema)) return decoder;
   const withLength = (payload: Uint8Array): Uint8Array =>
     writeBytes(codec.limits, (writer) => writer.putBytes(payload), undefined);
   return { decode: (payload) => decoder.decode(withLength(payload)) };
