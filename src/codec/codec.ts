@@ -78,7 +78,7 @@ function createCodec<T, Input>(parts: CodecDefinition, limits: Limits): Codec<T,
       try {
         return decode(limits, read, bytes, key);
       } catch (error) {
-        if (error instanceof DecodeError && bytes[0] === 0 && bytes.length > 4) {
+        if (error instanceof DecodeError && !error.cause && bytes[0] === 0 && bytes.length > 4) {
           error.message += "; is it in the schema registry's wire format?";
         }
         throw error;

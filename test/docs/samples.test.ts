@@ -40,6 +40,7 @@ const PRINTED = {
   "readAvroFile(": /^1250n\n$/,
   "singleObject(": /^a true\n$/,
   "old.decode": /^\{ id: 'a', cents: 5n \}\n$/,
+  "toJson(": /^\{"id":"a","cents":"70"\} \{ id: 'a', cents: 70n \}\n$/,
   "new Declined": /^no funds\n0\nDeclined\nvisa\n$/,
 };
 

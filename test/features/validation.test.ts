@@ -4,8 +4,8 @@ import * as v from "valibot";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { BankProtocol } from "../../generated/bank.js";
-import { OrdersProtocol } from "../../generated/orders/v2/orders.js";
 import { LabProtocol } from "../../generated/testing/lab.js";
+import { generateIdl } from "../support/generate.js";
 import { collect, eventually, fate } from "../support/observe.js";
 import { call, frame, RawPeer } from "../support/raw-peer.js";
 import { gate, service } from "../support/services.js";
@@ -22,6 +22,9 @@ async function served(protocol, handlers, options, settings = {}) {
   return { server, address, port, stub: service().connect(protocol, address) };
 }
 
+const { PProtocol: OrdersProtocol } = await generateIdl(
+  "record Order { string sku; int quantity; } Order place(Order order);",
+);
 const zodOrder = z.looseObject({ sku: z.string().trim(), quantity: z.int().positive() });
 const valibotSku = v.pipe(v.string(), v.trim());
 const isPositive = async (count) => count > 0;
@@ -39,13 +42,13 @@ test.each([
   ],
   ["arktype", type({ sku: "string.trim", quantity: "number > 0" })],
 ])("with %s, the handler gets the output, and the caller the issues", async (_name, schema) => {
-  const place = vi.fn((order) => ({ ...order, id: "1", placedAt: new Date() }));
+  const place = vi.fn((order) => order);
   const { stub, server } = await served(
     OrdersProtocol,
     { place },
     { validate: { place: [schema] } },
   );
-  const order = { sku: " tea ", quantity: 2, urgent: false };
+  const order = { sku: " tea ", quantity: 2 };
   expect(await stub.place(order)).toMatchObject({ sku: "tea", quantity: 2 });
 
   const error = await failure(stub.place({ ...order, quantity: 0 }));

@@ -48,9 +48,8 @@ export class SchemaRegistry {
     const encode = async (value: Input | null): Promise<Buffer | null> => {
       if (value === null) return null;
       const encoded = codec.encode(value);
-      const payload = (lacksLength ??= isOnlyBytes(codec.schemaText))
-        ? withoutLength(encoded)
-        : encoded;
+      lacksLength ??= isOnlyBytes(codec.schemaText);
+      const payload = lacksLength ? withoutLength(encoded) : encoded;
       return frame((ownId ??= await this.#idOf(name, codec.schemaText, register)), payload);
     };
     return {
