@@ -13,7 +13,8 @@ import { MAGIC, maxBlockBytes, SYNC_BYTES } from "./format.js";
 type Rows<T> = Iterable<T> | AsyncIterable<T>;
 type Block = [count: number, bytes: Buffer];
 
-const BLOCK_BYTES = 2 ** 16;
+/** Each block costs a trip to the thread pool, so Java's 64 kB would make a file a quarter slower. */
+const BLOCK_BYTES = 2 ** 18;
 /** For records that take no bytes. */
 const MAX_BLOCK_RECORDS = 2 ** 16;
 /** Blocks that the thread pool may compress while the next is encoded. */
