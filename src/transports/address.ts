@@ -50,11 +50,13 @@ export function formatUnixAddress(path: string): string {
   return `avro+unix://${encodeURIComponent(path)}`;
 }
 
-export function lastSegment(url: string): string {
+export function lastSegment(url: string, skipped = 0): string {
   const query = url.indexOf("?");
   let end = query < 0 ? url.length : query;
   while (url[end - 1] === "/") end--;
-  return decodePath(url.slice(url.lastIndexOf("/", end - 1) + 1, end));
+  const start = url.lastIndexOf("/", end - 1) + 1;
+  if (skipped > 0) return lastSegment(url.slice(0, start), skipped - 1);
+  return decodePath(url.slice(start, end));
 }
 
 /** An IPv6 address has brackets in a URL, and none for a socket. */
@@ -68,6 +70,7 @@ export function formatAddress(scheme: Address["scheme"], host: string, port: num
 
 /** A stray percent sign stays as it is. */
 export function decodePath(path: string): string {
+  if (!path.includes("%")) return path;
   try {
     return decodeURIComponent(path);
   } catch {

@@ -32,6 +32,7 @@ export class CallerProtocols {
   readonly #budgets: Budgets;
   readonly #cache = new Map<string, CallerProtocol>();
   readonly #maxCachedBytes: number;
+  #newest: CallerProtocol | undefined = undefined;
   #cachedBytes = 0;
   #bytesInUse = 0;
 
@@ -88,7 +89,8 @@ export class CallerProtocols {
   }
 
   #keep(key: string, protocol: CallerProtocol): CallerProtocol {
-    if (protocol.cost > this.#maxCachedBytes) return protocol;
+    if (protocol.cost > this.#maxCachedBytes || protocol === this.#newest) return protocol;
+    this.#newest = protocol;
     if (!this.#cache.delete(key)) this.#cachedBytes += protocol.cost;
     this.#cache.set(key, protocol);
     for (const [oldKey, { cost }] of this.#cache) {

@@ -4,6 +4,7 @@ import type { ErrorForm } from "../../codec/json-form/methods.js";
 import { read, readItem } from "../../codec/json-form/to-json.js";
 import { readMetadata } from "../../codec/metadata.js";
 import type { Reader } from "../../codec/reader.js";
+import { Words } from "../../codec/words.js";
 import type { Failure } from "../../runtime/base/errors.js";
 import { failureFrom } from "../../runtime/wire/envelope.js";
 import { readHandshakeResponse } from "../../runtime/wire/handshake.js";
@@ -21,7 +22,7 @@ export function failureReply({ code, message, outcome, issues }: Failure): JsonR
 
 /** @param target Absent only where the reply is a refusal. */
 export function readReply(reader: Reader, target: Target | undefined): JsonReply {
-  readHandshakeResponse(reader);
+  skipHandshake(reader);
   const metadata = readMetadata(reader);
   if (reader.boolean()) {
     const index = reader.int();
@@ -31,6 +32,16 @@ export function readReply(reader: Reader, target: Target | undefined): JsonReply
   const { kind } = target!.method;
   if (kind === "ask") return { status: 200, body: readItem(reader, target!.form.result) };
   return { status: kind === "tell" ? 202 : 200, body: undefined };
+}
+
+let lastHandshake: Words | undefined;
+
+/** It is mostly the same as the last. */
+function skipHandshake(reader: Reader): void {
+  if (lastHandshake?.skip(reader)) return;
+  const start = reader.position;
+  readHandshakeResponse(reader);
+  lastHandshake = new Words(reader.input, start, reader.position);
 }
 
 function readError(reader: Reader, { name, form, message }: ErrorForm): object {

@@ -15,7 +15,7 @@ import { cachedRoutes, type Routes } from "../../runtime/server/calls/routes.js"
 import { ROUTING, writeCapabilities } from "../../runtime/wire/capabilities.js";
 import { EnvelopeWriter, PING_MESSAGE, STREAMS_RESULT } from "../../runtime/wire/envelope.js";
 import { writeHandshakeRequest } from "../../runtime/wire/handshake.js";
-import { decodePath } from "../../transports/address.js";
+import { lastSegment } from "../../transports/address.js";
 import type { Origin, Preset } from "../../transports/origin.js";
 import { checkMetadata } from "../call-options.js";
 import type { Registry } from "../endpoints/registry.js";
@@ -29,8 +29,11 @@ export interface Target extends Preset {
   readonly method: Method;
   readonly form: MethodForm;
   readonly envelopes: EnvelopeWriter;
+  /** Of a call that has none of our headers. */
+  usualHead?: Uint8Array;
 }
 
+const HEADER_NAMES = Object.values(JSON_HEADERS);
 const NO_HASH = new Uint8Array(16);
 
 /** By the method's name in JavaScript, and by that on the wire. Throws for code that has no forms. */
@@ -54,12 +57,8 @@ const targetsOf = memoize((binding: ServedBinding): Map<string, Target> => {
 
 /** A refusal is for the router to give, so that only a caller who is authenticated learns of it. */
 export function findTarget(url: string, registry: Registry): Target | Failure {
-  const [id = "", name = ""] = url
-    .split("?", 1)[0]!
-    .split("/")
-    .filter(Boolean)
-    .slice(-2)
-    .map(decodePath);
+  const id = lastSegment(url, 1);
+  const name = lastSegment(url);
   if (!registry.has(id)) {
     const offer = offerNearest(
       id,
@@ -85,6 +84,15 @@ export function findTarget(url: string, registry: Registry): Target | Failure {
 
 /** The handshake and the envelope. Throws a `TypeError` for a bad header. */
 export function callHead(target: Target | undefined, headers: Origin["headers"] = {}): Uint8Array {
+  if (target === undefined || HEADER_NAMES.some((name) => name in headers))
+    return writeHead(target, headers);
+  return (target.usualHead ??= writeHead(target, headers));
+}
+
+function writeHead(
+  target: Target | undefined,
+  headers: NonNullable<Origin["headers"]>,
+): Uint8Array {
   const credentials = metadataIn(headers[JSON_HEADERS.credentials], JSON_HEADERS.credentials);
   const metadata = metadataIn(headers[JSON_HEADERS.metadata], JSON_HEADERS.metadata);
   const timeoutMs = Number(

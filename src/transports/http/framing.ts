@@ -23,8 +23,7 @@ export const INDIRECT_HEADER = "rpcgen-indirect";
 export const REFUSED_HEADER = "rpcgen-refused";
 
 export function isAvroContent(contentType: string | null | undefined): boolean {
-  if (contentType === CONTENT_TYPE) return true;
-  return contentType?.split(";")[0]!.trim().toLowerCase() === CONTENT_TYPE;
+  return /^\s*avro\/binary\s*(;|$)/i.test(contentType ?? "");
 }
 
 /** The longest body whose message may be within the limit. Java adds a length for each 8 KiB. */
