@@ -23,7 +23,7 @@ const testsIn = (folder) => `test/${folder}/**/*.test.{js,ts}`;
 // These need only Node, but start so many processes and threads that `npm test` would be slow.
 const processes = [
   ...["addons", "docs", "examples"].map(testsIn),
-  "test/cli/{cat,init,remote}.test.ts",
+  "test/cli/{cat,command,help,init,interrupted,remote}.test.ts",
 ];
 const project = (name, options) => ({ extends: true, test: { name, ...options } });
 
