@@ -1,8 +1,11 @@
 /** Measures entrants against each other, so that a slow spell of the machine hits them all. */
 import { startWorker, stopWorkers } from "./processes.js";
 
-/** The end of a round takes other paths than its middle, and the compiler must have seen both. */
-const WARMUP_PARTS = 2;
+/**
+ * Entrants warm up in turn, as they are measured. In a process that idles for 8 s while the others
+ * warm up, V8 shrinks the heap and drops optimized code, so the first entrant would be measured cold.
+ */
+const WARMUP_PARTS = 6;
 const FINE_PARTS = 5;
 
 /**
@@ -14,12 +17,10 @@ const FINE_PARTS = 5;
 export async function interleave(entrants, { rounds, warmupMs, measureMs }) {
   const started = [];
   try {
-    for (const [name, start] of Object.entries(entrants)) {
-      const measure = await start();
-      for (let part = 0; part < WARMUP_PARTS && warmupMs > 0; part++)
-        await measure(warmupMs / WARMUP_PARTS);
-      started.push({ name, measure, samples: [] });
-    }
+    for (const [name, start] of Object.entries(entrants))
+      started.push({ name, measure: await start(), samples: [] });
+    for (let part = 0; part < WARMUP_PARTS && warmupMs > 0; part++)
+      for (const { measure } of started) await measure(warmupMs / WARMUP_PARTS);
     for (let round = 0; round < rounds; round++) {
       for (let i = 0; i < started.length; i++) {
         const { measure, samples } = started[(i + round) % started.length];
