@@ -45,6 +45,24 @@ test.each([
   if (told instanceof RpcError) expect(told.code).toBe(code);
 });
 
+test.each([
+  ["an RpcError", deliberate, "NOT_FOUND"],
+  [
+    "one that Node wrapped",
+    Object.assign(new Error("", { cause: deliberate }), { name: "AbortError" }),
+    "NOT_FOUND",
+  ],
+  ["a fault", fault, "INTERNAL"],
+])("a tell that throws %s ends with the code that an ask gets", async (_name, error, code) => {
+  const fail = () => Promise.reject(error);
+  const { stub, ended, server } = await observed({ echo: fail, note: fail });
+  await expect(stub.echo("")).rejects.toMatchObject({ code });
+  server.errors.length = 0;
+  stub.note("");
+  await eventually(() => expect(ended).toMatchObject([{ code }, { code, kind: "tell" }]));
+  expect(server.errors).toHaveLength(1);
+});
+
 test("it hears of calls that were refused in the queue, with their metadata", async () => {
   const { stub, ended } = await observed(
     { echo: never, read: () => "" },

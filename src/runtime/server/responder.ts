@@ -53,15 +53,20 @@ export class Responder implements Replies {
       if (!isCancellation(error) && index < 0) this.#report(call, error);
       return;
     }
+    if (index < 0) {
+      const failure = this.#describe(call, error);
+      const isFault = failure.code === "INTERNAL" && !isDeliberate(failure.cause);
+      if (isFault || !call.owesReply) this.#report(call, error);
+      return call.owesReply ? this.sendFailure(call, failure) : this.#finish(call, failure);
+    }
     if (!call.owesReply) this.#report(call, error);
-    else if (index < 0) return this.sendFailure(call, this.#describe(call, error));
     else {
       const writer = beginReply(call);
       writeErrorEnvelope(writer, index);
       if (!this.#encode(call, writer, method.errors[index]!.write, error, "error")) return;
       commitReply(call, writer);
     }
-    this.#finish(call, { thrown: error });
+    this.#finish(call, { declared: error });
   }
 
   sendFailure(call: ServerCall, failure: Failure): void {
@@ -129,7 +134,6 @@ export class Responder implements Replies {
       return { code: own.code, message: textOf(own), outcome, issues: own.issues, cause: own };
     // Hide a downstream call's code, except DEADLINE_EXCEEDED: that deadline is probably ours.
     const isLate = error instanceof RpcError && error.code === "DEADLINE_EXCEEDED";
-    if (!isLate) this.#report(call, error);
     const vague = `${call.route.method.name} failed on the server`;
     const message = this.#settings.exposeErrors ? textOf(error) : vague;
     return { code: isLate ? "DEADLINE_EXCEEDED" : "INTERNAL", message, outcome, cause: error };

@@ -1,5 +1,4 @@
-import { findDeclared } from "../../codec/method.js";
-import { isDeliberate, toError } from "../../runtime/base/errors.js";
+import { toError } from "../../runtime/base/errors.js";
 import { performance } from "../../runtime/base/platform.js";
 import type { Report } from "../../runtime/base/report.js";
 import type { BindingOptions, CallError } from "../../runtime/server/calls/binding.js";
@@ -49,10 +48,6 @@ function statusOf(
 ): Pick<EndedCall, "code" | "outcome" | "error"> {
   const outcome = call.hasRun ? "executed" : "not-executed";
   if (error === undefined) return { code: "OK", outcome, error: undefined };
-  if ("code" in error)
-    return { code: error.code, outcome: error.outcome, error: error.cause ?? toError(error) };
-  const { thrown } = error;
-  if (findDeclared(call.route.method, thrown) >= 0)
-    return { code: "DECLARED_ERROR", outcome, error: thrown };
-  return { code: isDeliberate(thrown) ? thrown.code : "INTERNAL", outcome, error: thrown };
+  if ("declared" in error) return { code: "DECLARED_ERROR", outcome, error: error.declared };
+  return { code: error.code, outcome: error.outcome, error: error.cause ?? toError(error) };
 }

@@ -6,8 +6,8 @@ import { Waiters } from "../../base/waiting.js";
 import type { ServerCall } from "./call.js";
 import { cachedRoutes, routeTo, type Invoke, type Route } from "./routes.js";
 
-/** How a call failed: as a system error, or with an error that its handler threw. */
-export type CallError = Failure | { readonly thrown: unknown };
+/** How a call failed: as a system error, or with an error that its method declares. */
+export type CallError = Failure | { readonly declared: unknown };
 
 export interface BindingOptions {
   readonly id: string;
