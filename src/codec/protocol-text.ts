@@ -23,7 +23,7 @@ export function protocolText(protocol: Protocol): ProtocolText & { readonly key:
   return known;
 }
 
-/** Every HTTP request has hashes to convert, so this makes one flat string and no others. */
+/** Every handshake has hashes to convert, so this makes one flat string and no others. */
 export function toHex(bytes: Uint8Array): string {
   const codes = [];
   for (const byte of bytes) codes.push(DIGITS.charCodeAt(byte >> 4), DIGITS.charCodeAt(byte & 15));

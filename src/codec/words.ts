@@ -34,3 +34,26 @@ export class Words {
     return true;
   }
 }
+
+/** What some bytes were last parsed to, so that the same bytes need not be parsed again. */
+export class LastParsed<T> {
+  readonly #maxBytes: number;
+  #words: Words | undefined = undefined;
+  #parsed: T | undefined = undefined;
+
+  constructor(maxBytes = Infinity) {
+    this.#maxBytes = maxBytes;
+  }
+
+  /** If the reader stands at the same bytes, steps over them and returns what was kept. */
+  skip(reader: Reader): T | undefined {
+    return this.#words?.skip(reader) ? this.#parsed : undefined;
+  }
+
+  /** The bytes run from `start` to where the reader stands. */
+  keep({ input, position }: Reader, start: number, parsed: T): void {
+    if (position - start < 4 || position - start > this.#maxBytes) return;
+    this.#words = new Words(input, start, position);
+    this.#parsed = parsed;
+  }
+}

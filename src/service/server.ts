@@ -1,4 +1,3 @@
-import { toHex } from "../codec/protocol-text.js";
 import { unqualified } from "../codec/resolution/schema.js";
 import { RetryCache } from "../features/at-most-once/retry-cache.js";
 import { Authenticator } from "../features/authentication/authenticator.js";
@@ -78,7 +77,7 @@ export class ServiceServer {
 
   /** Has these connections close once their calls are answered, so that their callers dial again. */
   dismiss(reason: Failure, isChosen: (connection: ServerConnection) => boolean): void {
-    for (const connection of this.core.listener.connections) {
+    for (const connection of this.core.listener.connections.toArray()) {
       if (isChosen(connection)) connection.drain(reason);
     }
   }
@@ -106,23 +105,23 @@ export class ServiceServer {
   }
 
   #route(hello: Hello): ReturnType<Router["route"]> {
-    const { connection } = hello;
+    const { connection, request } = hello;
     if (this.isDraining && !isLocal(connection)) return CLOSING;
     const { segment, preset } = connection.info as Arrival;
     if (preset && "code" in preset) return preset;
     if (preset && preset.binding.state !== "running") return preset.binding.unavailable;
     let protocol: CallerProtocol | undefined;
     try {
-      protocol = this.#protocols.find(hello);
+      protocol = this.#protocols.find(request);
     } catch (cause) {
       const failure = codecFailure(cause, "INVALID_ARGUMENT", "not-executed");
       return { ...failure, message: `cannot read the caller's protocol: ${failure.message}` };
     }
     const { registry } = this;
     const id =
-      hello.capabilities.endpoint ?? (segment && registry.has(segment) ? segment : undefined);
+      request.capabilities.endpoint ?? (segment && registry.has(segment) ? segment : undefined);
     const candidates =
-      (id ?? protocol) ? [] : registry.forUnknown(toHex(hello.serverHash), peekMethod(hello));
+      (id ?? protocol) ? [] : registry.forUnknown(request.serverKey, peekMethod(hello));
     const binding =
       id === undefined
         ? (candidates[0] ?? registry.forProtocol(protocol?.name ?? ""))
@@ -164,10 +163,10 @@ export class ServiceServer {
     plainItemEncoder(call, this.#settings);
 
   #onRefused(hello: Hello, refusal: Failure): void {
-    const { connection, capabilities } = hello;
+    const { connection, request } = hello;
     this.counters.refusedConnections++;
     // A foreign client ignores the reply to a one-way call, so nobody else would know.
-    const method = capabilities.features === 0 && this.registry.findTell(peekMethod(hello));
+    const method = request.capabilities.features === 0 && this.registry.findTell(peekMethod(hello));
     const { peer } = connection;
     if (method)
       connection.runInContext(() => this.#settings.report(toError(refusal), { method, peer }));
@@ -176,9 +175,9 @@ export class ServiceServer {
 
 /** avsc opens with a ping. So may Java, but with metadata, and never at serial 0. */
 function isAvsc(hello: Hello): boolean {
-  const { connection, capabilities, serial, hasMetadata } = hello;
-  if (capabilities.features !== 0 || peekMethod(hello) !== "") return false;
-  return connection.info.isPersistent ? serial === 0 : !hasMetadata;
+  const { connection, request, serial } = hello;
+  if (request.capabilities.features !== 0 || peekMethod(hello) !== "") return false;
+  return connection.info.isPersistent ? serial === 0 : !request.hasMetadata;
 }
 
 /** The method that rides on the handshake. "" for a ping, and where no call can be read. */

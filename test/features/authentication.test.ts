@@ -131,6 +131,24 @@ describe.each([
     );
   });
 
+  test("never shows one caller's credentials to the next, nor what the hook did to them", async () => {
+    const seen = [];
+    const authenticate = ({ credentials }) => {
+      seen.push({ ...credentials });
+      credentials.mark = "seen";
+      return credentials.token;
+    };
+    const address = await listen(whoAmI({ authenticate }).server);
+    const tokens = ["ann", "ann", "ann", "bob", "bob", "ann"];
+    const left = [...tokens];
+    const credentials = () => ({ token: left.shift() });
+    const stub = service().connect(LabProtocol, address, { credentials });
+    // Over TCP the credentials belong to the connection, and over HTTP to the request.
+    const expected = address.startsWith("http") ? tokens : ["ann"];
+    for (const token of expected) expect(await stub.echo("")).toBe(token);
+    expect(seen).toEqual(expected.map((token) => ({ token })));
+  });
+
   test.each([
     [() => Promise.reject(new Error("secret")), "secret"],
     [() => true, "authenticate must return a string, or { principal, locals }"],

@@ -2,6 +2,10 @@
 import { deepStrictEqual, fail } from "node:assert";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { fromJson, toJson } from "rpcgen/json";
+import { formOf } from "../../src/codec/json-form/form.js";
+import { printItem } from "../../src/codec/json-form/print.js";
+import { openBytes } from "../../src/codec/json-form/to-json.js";
+import { writeBytes } from "../../src/codec/writer-pool.js";
 import { Diagnostics } from "../../src/compiler/diagnostics.js";
 import { openApiDocument } from "../../src/compiler/openapi/document.js";
 
@@ -9,7 +13,15 @@ import { openApiDocument } from "../../src/compiler/openapi/document.js";
 export function throughJson(codec, value) {
   const json = JSON.parse(JSON.stringify(toJson(codec, value)));
   deepStrictEqual(fromJson(codec, json), value);
+  deepStrictEqual(JSON.parse(printed(codec, value)), json);
   return json;
+}
+
+/** The text that a server sends for it. */
+function printed(codec, value) {
+  const reader = openBytes(codec.encode(value));
+  const print = (writer) => printItem(writer, reader, formOf(codec));
+  return Buffer.from(writeBytes(codec.limits, print, undefined)).toString();
 }
 
 export function documentOf(modules) {

@@ -67,6 +67,10 @@ test.each([
   ],
   same("Open", { id: "a", size: 3, ["__proto__"]: "x" }),
   ["Tristate", { list: [1, null, undefined] }, { list: [1, null, { $type: "absent" }] }],
+  ...['"', "\\", "\n\0", "\ufeffé😀\u2028", "é".repeat(300) + "\t"].flatMap((text) => [
+    same("Lists", ["", text, `a${text}`]),
+    same("Open", { id: text, [text]: text }),
+  ]),
   same("Tristate", { a: null, list: [] }),
   same("Shape", { kind: "circle", radius: 1 }),
   same("When", iso),

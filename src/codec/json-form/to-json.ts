@@ -128,7 +128,7 @@ function readUnion(reader: Reader, union: Form): unknown {
 }
 
 /** `null`, unless that is another value of the type. */
-function inPlaceOfAbsent(wrapped: Form): unknown {
+export function inPlaceOfAbsent(wrapped: Form): unknown {
   const form = unwrap(wrapped);
   const absent = form.look === "union" ? likeliestBranch(form, undefined) : undefined;
   return !absent || absent === likeliestBranch(form, null) ? null : { $type: absent.label };

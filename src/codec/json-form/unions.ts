@@ -73,8 +73,9 @@ export function namedBranch(union: Form, json: unknown): Branch | undefined {
 
 /** For JSON that names none. If it is faulty but looks like one branch, that one says what is wrong. */
 export function likeliestBranch(union: Form, json: unknown): Branch | undefined {
-  let left = branchesOf(union).filter((one) => mayBeBare(one) && hasClassOf(one.form, json));
-  if (left.length > 1) left = left.filter(({ form }) => hasTagsOf(unwrap(form), json));
+  let left = branchesByClass(union)[classOf(json)] ?? [];
+  if (left.length <= 1) return left[0];
+  left = left.filter(({ form }) => hasTagsOf(unwrap(form), json));
   if (left.length > 1 && isObject(json)) left = knowingMost(left, Object.keys(json));
   for (const isStrict of [false, true]) {
     for (const depth of DEPTHS) {
@@ -85,6 +86,13 @@ export function likeliestBranch(union: Form, json: unknown): Branch | undefined 
   }
   return left[0];
 }
+
+/** The branches that bare JSON of each class may be. */
+const branchesByClass = memoize((union: Form): Partial<Record<string, Branch[]>> => {
+  const bare = branchesOf(union).filter(mayBeBare);
+  const taking = (name: string): Branch[] => bare.filter(({ form }) => takesClass(form, name));
+  return Object.fromEntries(CLASSES.json.split(" ").map((name) => [name, taking(name)]));
+});
 
 function mayBeBare({ style }: Branch): boolean {
   return style === "plain" || style === "maybe";
@@ -124,8 +132,11 @@ function takesAbsence(form: Form): boolean {
   return /^(null|absent|json)$/.test(look) || choices?.[0] === null || branches.some(takesAbsence);
 }
 
-function hasClassOf(form: Form, json: unknown): boolean {
-  const name = json == null ? "null" : Array.isArray(json) ? "array" : typeof json;
+function classOf(json: unknown): string {
+  return json == null ? "null" : Array.isArray(json) ? "array" : typeof json;
+}
+
+function takesClass(form: Form, name: string): boolean {
   return CLASSES[unwrap(form).look].includes(name);
 }
 
@@ -150,7 +161,8 @@ function fits(wrapped: Form, json: unknown, depth: number, isStrict: boolean): b
   const form = unwrap(wrapped);
   const inner = (type: Form, part: unknown): boolean =>
     depth === 0 || fits(type, part, depth - 1, isStrict);
-  if (!hasClassOf(form, json) || (form.choices && !hasTagsOf(form, json))) return false;
+  if (!takesClass(form, classOf(json))) return false;
+  if (form.choices && !hasTagsOf(form, json)) return false;
   switch (form.look) {
     case "union":
       if (namedBranch(form, json)) return true;

@@ -28,7 +28,9 @@ export class HoldingReader implements FrameReader {
     if (this.#held === undefined) return this.#next.onFrame(serial, bytes, start, end);
     const count = this.#held.push([serial, bytes, start, end]);
     if (count === 1) {
-      void this.#hold(readHandshakeRequest(new Reader().open(bytes, start, end)), bytes.length);
+      const reader = new Reader().open(bytes, start, end);
+      const request = readHandshakeRequest(reader, this.#connection.info.lastHandshake);
+      void this.#hold(request, bytes.length);
     } else if (count > 1 + MAX_HELD_FRAMES) {
       throw new ProtocolViolation("too many frames came before the caller was authenticated");
     }

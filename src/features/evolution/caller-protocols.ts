@@ -6,7 +6,7 @@ import type { ParsedProtocol } from "../../codec/resolution/parse.js";
 import type { Binding } from "../../runtime/server/calls/binding.js";
 import type { Budgets } from "../../runtime/server/calls/budgets.js";
 import type { Routes } from "../../runtime/server/calls/routes.js";
-import type { HandshakeRequest } from "../../runtime/wire/handshake.js";
+import type { ReceivedRequest } from "../../runtime/wire/handshake.js";
 import { translatedRoutes } from "./routes.js";
 import { parseOwn, parsePeer } from "./translation.js";
 
@@ -43,8 +43,7 @@ export class CallerProtocols {
   }
 
   /** Returns `undefined` if the text is needed. Throws if it is no protocol. */
-  find({ clientHash, clientText }: HandshakeRequest): CallerProtocol | undefined {
-    const key = toHex(clientHash);
+  find({ clientKey: key, clientText }: ReceivedRequest): CallerProtocol | undefined {
     const known = this.#cache.get(key) ?? this.#findOwn(key);
     if (clientText === undefined) return known && this.#keep(key, known);
     // A false hash serves its own connection only, or one caller could poison another's entry.

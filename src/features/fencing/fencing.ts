@@ -19,7 +19,7 @@ export function withToken(options: HandshakeOptions, token: bigint | undefined):
 
 /** The guard for a caller whose token is not the endpoint's, also where only one of them has any. */
 export function fencingGuard(id: string, own: bigint | undefined, hello: Hello): Guard | undefined {
-  const token = readCapability(hello.metadata, "rpcgen.fencingToken");
+  const token = readCapability(hello.request.metadata, "rpcgen.fencingToken");
   if (token === own?.toString()) return undefined;
   const problem =
     own === undefined

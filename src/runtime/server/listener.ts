@@ -1,5 +1,6 @@
 import { LimitError } from "../../codec/limits.js";
 import { notExecuted } from "../base/errors.js";
+import { List } from "../base/list.js";
 import { performance } from "../base/platform.js";
 import { Waiters, waitUntil } from "../base/waiting.js";
 import type { Pipe } from "../transport/pipe.js";
@@ -23,7 +24,8 @@ export type Gate = (reader: FrameReader, connection: ServerConnection) => FrameR
 /** Stage 1: takes each caller's pipe, and gives it a `CallReader`. It keeps the open connections. */
 export class Listener implements ConnectionHost {
   readonly budgets: Budgets;
-  readonly connections = new Set<ServerConnection>();
+  /** Not a `Set`, whose old tables would keep each finished HTTP exchange until a full collection. */
+  readonly connections = new List<ServerConnection>();
   readonly #queue: CallQueue;
   readonly #responder: Responder;
   readonly #onDisconnected = new Waiters();
@@ -39,7 +41,7 @@ export class Listener implements ConnectionHost {
     const transport = new Transport(pipe, settings);
     const connection = new ServerConnection(transport, info, this);
     const reader = new CallReader(connection, router, this.#queue, this.#responder);
-    this.connections.add(connection);
+    this.connections.push(connection);
     // An HTTP server has timeouts of its own.
     const timeouts = info.isPersistent ? (info.timeouts ?? settings) : undefined;
     transport.start(gate?.(reader, connection) ?? reader, connection, timeouts);
@@ -49,9 +51,9 @@ export class Listener implements ConnectionHost {
   async disconnect(end: number): Promise<void> {
     if (this.connections.size === 0) return;
     const disconnected = this.#onDisconnected.wait();
-    for (const connection of this.connections) connection.drain(CLOSING);
+    for (const connection of this.connections.toArray()) connection.drain(CLOSING);
     await waitUntil(Math.max(end, performance.now() + LAST_WRITES_MS), disconnected);
-    for (const connection of this.connections) connection.destroy();
+    for (const connection of this.connections.toArray()) connection.destroy();
     await disconnected;
   }
 
@@ -61,7 +63,7 @@ export class Listener implements ConnectionHost {
     const { maxBufferedBytes } = budgets.settings;
     if ((budgets.bufferedBytes += change) <= maxBufferedBytes || change <= 0) return;
     const reason = new LimitError(`over ${maxBufferedBytes} bytes are held (maxBufferedBytes)`);
-    const holders = [...this.connections].filter(({ weight }) => weight > 0);
+    const holders = this.connections.toArray().filter(({ weight }) => weight > 0);
     holders.sort((a, b) => +b.isUnauthenticated - +a.isUnauthenticated || b.weight - a.weight);
     for (const connection of holders) {
       connection.destroy(reason);
@@ -70,7 +72,7 @@ export class Listener implements ConnectionHost {
   }
 
   onClosed(connection: ServerConnection, cause: Error | undefined): void {
-    this.connections.delete(connection);
+    connection.list?.remove(connection);
     if (this.connections.size === 0) this.#onDisconnected.wake();
     // The errors of the network itself have a code, and are everyday events.
     if (cause === undefined || "code" in cause) return;

@@ -1,10 +1,10 @@
 import { tooLarge } from "../../codec/limits.js";
 import { Reader } from "../../codec/reader.js";
+import { LastParsed } from "../../codec/words.js";
 import { codecFailure, type Failure } from "../base/errors.js";
 import { performance } from "../base/platform.js";
-import { readCapabilities } from "../wire/capabilities.js";
 import { CANCEL, GO_AWAY, isExtension, PING, PONG, sendControl } from "../wire/control.js";
-import { LastEnvelope, readCallHeader } from "../wire/envelope.js";
+import { readCallHeader } from "../wire/envelope.js";
 import { isOneFrame, ProtocolViolation, type FrameReader } from "../wire/frame-parser.js";
 import { readHandshakeRequest } from "../wire/handshake.js";
 import type { CallQueue } from "./call-queue.js";
@@ -15,6 +15,7 @@ import { sendBareReply, type Responder } from "./responder.js";
 
 /** A caller needs two: one that learns that its text is needed, and one with it. */
 const MAX_HANDSHAKES = 4;
+const MAX_KEPT_ENVELOPE_BYTES = 64;
 
 /**
  * Stage 2: turns one connection's frames into calls, and offers them to the `CallQueue`. It settles
@@ -26,7 +27,8 @@ export class CallReader implements FrameReader {
   readonly #queue: CallQueue;
   readonly #responder: Responder;
   readonly #reader = new Reader();
-  readonly #last = new LastEnvelope<Envelope>();
+  /** Skipping an envelope that repeats saves 5% of a small call's time. */
+  readonly #last = new LastParsed<Envelope>(MAX_KEPT_ENVELOPE_BYTES);
   #handshakeCount = 0;
   /** One reading of the clock serves all the calls of a chunk. It is -1 until the first. */
   #arrivedAt = -1;
@@ -64,9 +66,8 @@ export class CallReader implements FrameReader {
     if (++this.#handshakeCount > MAX_HANDSHAKES) throw new ProtocolViolation("too many handshakes");
     const connection = this.#connection;
     const { settings } = this.#queue.budgets;
-    const request = readHandshakeRequest(reader);
-    const capabilities = readCapabilities(request.metadata);
-    const hello = Object.assign(request, { connection, capabilities, serial, call: reader });
+    const request = readHandshakeRequest(reader, connection.info.lastHandshake);
+    const hello = { request, connection, serial, call: reader };
     const { response, open, refusal } = answerHandshake(hello, this.#router, settings);
     if (open === undefined) {
       sendBareReply(connection.outbox, serial, response, refusal);
@@ -76,7 +77,7 @@ export class CallReader implements FrameReader {
     const sizeError = reader.end - reader.position > settings.maxMessageBytes && tooLarge(settings);
     // Over HTTP a call that is over the limit is refused by status, like one that is far over it.
     if (sizeError && !connection.info.isPersistent) throw sizeError;
-    connection.establish(open(), capabilities, this.#responder);
+    connection.establish(open(), request.capabilities, this.#responder);
     if (!connection.isOpen) return; // its protocol did not fit into maxBufferedBytes
     const failure = sizeError
       ? codecFailure(sizeError, "RESOURCE_EXHAUSTED", "not-executed")
@@ -112,7 +113,8 @@ export class CallReader implements FrameReader {
     const route = this.#connection.session!.routes(name);
     const size = reader.position - start;
     const envelope = { route, flags, timeoutMs, metadataBytes, size, handshake };
-    if (!handshake && !route.refusal && metadataBytes === 0) this.#last.keep(reader, envelope);
+    const mayRepeat = !handshake && !route.refusal && metadataBytes === 0;
+    if (mayRepeat) this.#last.keep(reader, start, envelope);
     return envelope;
   }
 

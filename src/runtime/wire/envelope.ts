@@ -25,7 +25,6 @@ export const STREAMS_PARAMETER = 2;
 export const EARLY_REFUSAL_MS = 25;
 
 const MAX_NAME_BYTES = 64 * 1024;
-const MAX_KEPT_BYTES = 64;
 
 export interface CallEnvelope {
   flags: number;
@@ -85,24 +84,6 @@ export function readCallHeader(reader: Reader): Readonly<CallHeader> {
   if (reader.end - reader.position > MAX_NAME_BYTES) checkNameLength(reader);
   header.name = reader.mapKey();
   return header;
-}
-
-/** Skips the parsing of an envelope that repeats the last one: 5% of a small call's time. */
-export class LastEnvelope<T extends { readonly size: number }> {
-  #words: Words | undefined = undefined;
-  #kept: T | undefined = undefined;
-
-  /** If the reader stands at the same bytes, steps over them and returns what was kept. */
-  skip(reader: Reader): T | undefined {
-    return this.#words?.skip(reader) ? this.#kept : undefined;
-  }
-
-  /** @param reader Stands just after the envelope. */
-  keep(reader: Reader, envelope: T): void {
-    if (envelope.size < 4 || envelope.size > MAX_KEPT_BYTES) return;
-    this.#words = new Words(reader.input, reader.position - envelope.size, reader.position);
-    this.#kept = envelope;
-  }
 }
 
 function checkNameLength(reader: Reader): void {

@@ -1,8 +1,10 @@
 import { NO_METADATA, readMetadata, skipMetadata, writeMetadata } from "../../codec/metadata.js";
 import type { Metadata } from "../../codec/metadata.js";
 import type { Output } from "../../codec/output.js";
-import type { ProtocolText } from "../../codec/protocol-text.js";
+import { toHex, type ProtocolText } from "../../codec/protocol-text.js";
 import type { Reader } from "../../codec/reader.js";
+import type { LastParsed } from "../../codec/words.js";
+import { readCapabilities, type Capabilities } from "./capabilities.js";
 
 const MATCHES = ["BOTH", "CLIENT", "NONE"] as const;
 export type Match = (typeof MATCHES)[number];
@@ -23,7 +25,11 @@ export interface HandshakeRequest {
   readonly metadata: Metadata;
 }
 
-export interface ReceivedRequest extends HandshakeRequest {
+export interface ReceivedRequest extends Pick<HandshakeRequest, "clientText" | "metadata"> {
+  /** The hashes, in hexadecimal. */
+  readonly clientKey: string;
+  readonly serverKey: string;
+  readonly capabilities: Capabilities;
   /** The most heap that the metadata takes. `Infinity` if it was over its limit, and left out. */
   readonly metadataBytes: number;
   /** Java always sends a map, if only an empty one. */
@@ -44,10 +50,23 @@ export function writeHandshakeRequest(output: Output, request: HandshakeRequest)
   writeOptionalMetadata(output, request.metadata);
 }
 
-export function readHandshakeRequest(reader: Reader): ReceivedRequest {
-  const clientHash = reader.fixed(HASH_BYTES);
+export function readHandshakeRequest(
+  reader: Reader,
+  last?: LastParsed<ReceivedRequest>,
+): ReceivedRequest {
+  const start = reader.position;
+  const repeated = last?.skip(reader);
+  if (repeated !== undefined) return repeated;
+  const request = parseRequest(reader);
+  // A foreign caller's metadata reaches `authenticate` uncopied, so it must not be shared.
+  if (request.capabilities.features !== 0) last?.keep(reader, start, request);
+  return request;
+}
+
+function parseRequest(reader: Reader): ReceivedRequest {
+  const clientKey = toHex(reader.fixed(HASH_BYTES));
   const clientText = reader.index(2) ? reader.bytes() : undefined;
-  const serverHash = reader.fixed(HASH_BYTES);
+  const serverKey = toHex(reader.fixed(HASH_BYTES));
   const hasMetadata = reader.index(2) === 1;
   const start = reader.position;
   let metadataBytes = hasMetadata ? skipMetadata(reader) : 0;
@@ -57,7 +76,8 @@ export function readHandshakeRequest(reader: Reader): ReceivedRequest {
     reader.position = start;
     metadata = readMetadata(reader);
   }
-  return { clientHash, clientText, serverHash, metadata, metadataBytes, hasMetadata };
+  const capabilities = readCapabilities(metadata);
+  return { clientKey, clientText, serverKey, metadata, metadataBytes, hasMetadata, capabilities };
 }
 
 export function writeHandshakeResponse(output: Output, response: HandshakeResponse): void {

@@ -40,12 +40,12 @@ export class ServedBinding extends Binding {
 
   /** Gives a caller its place in the queue, until it calls `leave`. */
   join(
-    { connection, capabilities }: Hello,
+    { connection, request }: Hello,
     budgets: Budgets,
   ): Pick<SessionParts, "lane" | "isLaneShared" | "account"> & { leave: () => void } {
     const { executor, lane: mailbox } = this.options;
     const { isPersistent, address } = connection.info;
-    const caller = connection.principal ?? capabilities.id ?? address;
+    const caller = connection.principal ?? request.capabilities.id ?? address;
     const shares = isPersistent ? undefined : this.#httpCallers;
     const share = shares?.get(caller) ?? {
       lane: mailbox ?? new Lane(caller, executor, budgets),

@@ -40,15 +40,12 @@ export function serveJson(exchange: HttpExchange, serving: HttpServing, registry
 }
 
 function refuse(exchange: HttpExchange, status: number, message: string): void {
-  send(exchange, { status, body: failureReply(notExecuted("INVALID_ARGUMENT", message)).body });
+  send(exchange, { ...failureReply(notExecuted("INVALID_ARGUMENT", message)), status });
 }
 
-function send(
-  exchange: HttpExchange,
-  { status, body }: JsonReply,
-  text = JSON.stringify(body),
-): void {
-  if (body !== undefined) exchange.addHeader("content-type", JSON_TYPE);
+function send(exchange: HttpExchange, { status, body, result }: JsonReply): void {
+  const text = result ?? (body && JSON.stringify(body));
+  if (text !== undefined) exchange.addHeader("content-type", JSON_TYPE);
   exchange.respond(status, text);
 }
 
@@ -57,6 +54,7 @@ class JsonExchange implements HttpExchange {
   readonly url: string;
   readonly origin: Origin;
   readonly runInRequest: HttpExchange["runInRequest"];
+  readonly lastHandshake: HttpExchange["lastHandshake"];
   readonly #inner: HttpExchange;
   readonly #target: Target | undefined;
   readonly #head: Uint8Array;
@@ -66,6 +64,7 @@ class JsonExchange implements HttpExchange {
     this.url = inner.url;
     this.origin = inner.origin;
     this.runInRequest = inner.runInRequest;
+    this.lastHandshake = inner.lastHandshake;
     this.#inner = inner;
     this.#target = target;
     this.#head = head;
@@ -113,7 +112,7 @@ class JsonExchange implements HttpExchange {
     if (typeof body !== "object") {
       const outcome = status === 503 ? "unknown" : "not-executed";
       const failure: Failure = { code: codeOfStatus(status), message: body!.trim(), outcome };
-      return send(this.#inner, { status, body: failureReply(failure).body });
+      return send(this.#inner, { ...failureReply(failure), status });
     }
     try {
       const reply = readReply(openBytes(body, 4), this.#target);

@@ -1,19 +1,27 @@
 /** Turns the Avro reply to a JSON call into a status and a body. */
 import { STATUS_OF_CODE } from "../../codec/json-form/http.js";
 import type { ErrorForm } from "../../codec/json-form/methods.js";
-import { read, readItem } from "../../codec/json-form/to-json.js";
+import { printItem } from "../../codec/json-form/print.js";
+import { read } from "../../codec/json-form/to-json.js";
+import { defaultLimits } from "../../codec/limits.js";
 import { readMetadata } from "../../codec/metadata.js";
 import type { Reader } from "../../codec/reader.js";
-import { Words } from "../../codec/words.js";
+import { LastParsed } from "../../codec/words.js";
+import { writeBytes } from "../../codec/writer-pool.js";
 import type { Failure } from "../../runtime/base/errors.js";
 import { failureFrom } from "../../runtime/wire/envelope.js";
 import { readHandshakeResponse } from "../../runtime/wire/handshake.js";
 import type { Target } from "./request.js";
 
+/** JSON takes more room than Avro. No client could parse more than this as one string. */
+const TEXT_LIMITS = { ...defaultLimits, maxMessageBytes: 2 ** 29 };
+
 export interface JsonReply {
   readonly status: number;
-  /** Absent for a tell, and for a stream that has ended well. */
-  readonly body: unknown;
+  /** An error. */
+  readonly body?: object;
+  /** An ask's result, as JSON text. */
+  readonly result?: Uint8Array<ArrayBuffer>;
 }
 
 export function failureReply({ code, message, outcome, issues }: Failure): JsonReply {
@@ -30,18 +38,23 @@ export function readReply(reader: Reader, target: Target | undefined): JsonReply
     return { status: 422, body: readError(reader, target!.form.errors[index - 1]!) };
   }
   const { kind } = target!.method;
-  if (kind === "ask") return { status: 200, body: readItem(reader, target!.form.result) };
-  return { status: kind === "tell" ? 202 : 200, body: undefined };
+  if (kind !== "ask") return { status: kind === "tell" ? 202 : 200 };
+  const result = writeBytes(
+    TEXT_LIMITS,
+    (to, form) => printItem(to, reader, form),
+    target!.form.result,
+  );
+  return { status: 200, result: result as Uint8Array<ArrayBuffer> };
 }
 
-let lastHandshake: Words | undefined;
+const lastHandshake = new LastParsed<true>();
 
 /** It is mostly the same as the last. */
 function skipHandshake(reader: Reader): void {
-  if (lastHandshake?.skip(reader)) return;
+  if (lastHandshake.skip(reader)) return;
   const start = reader.position;
   readHandshakeResponse(reader);
-  lastHandshake = new Words(reader.input, start, reader.position);
+  lastHandshake.keep(reader, start, true);
 }
 
 function readError(reader: Reader, { name, form, message }: ErrorForm): object {

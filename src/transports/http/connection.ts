@@ -30,6 +30,7 @@ import {
   STREAMS_RESULT,
 } from "../../runtime/wire/envelope.js";
 import { MAX_HANDSHAKE_BYTES } from "../../runtime/wire/handshake.js";
+import { CallWindow } from "../../runtime/wire/window.js";
 import { gatherUpload } from "../gather-upload.js";
 import { Aborter } from "./aborter.js";
 import { headersFor, until, type HeadersSource } from "./call-headers.js";
@@ -87,7 +88,8 @@ export class HttpConnection implements Connection {
   readonly #client: HttpClient;
   readonly #owner: ConnectionOwner;
   readonly #setup: HttpSetup;
-  readonly #exchanges = new Map<ClientCall, Aborter>();
+  /** By each call's serial. A `Map`'s old tables would keep them all until a full collection. */
+  readonly #exchanges = new CallWindow<{ readonly size: 0; readonly aborter: Aborter }>();
   readonly #handshake: RepeatedHandshake;
   readonly #envelopes = new EnvelopeWriter();
   /** Exchanges overtake each other, so nothing follows a tell until the server has it. */
@@ -124,14 +126,14 @@ export class HttpConnection implements Connection {
     const aborter = new Aborter();
     call.beginAttempt(this);
     if (call.method.kind === "tell") this.#tell = call;
-    this.#exchanges.set(call, aborter);
+    this.#exchanges.add((call.serial = this.#exchanges.nextIndex), { size: 0, aborter });
     // The user's `fetch` runs for this call, whichever call made room for it.
     const context = copyContext((call.asyncContext ??= currentContext()));
     void context.runInAsyncScope(() => this.#attempt(call, aborter));
   }
 
   abandon(call: ClientCall): void {
-    this.#exchanges.get(call)?.abort();
+    this.#exchanges.get(call.serial)?.aborter.abort();
   }
 
   drain(): void {
@@ -149,7 +151,7 @@ export class HttpConnection implements Connection {
   }
 
   abortExchanges(reason?: Error): void {
-    for (const aborter of this.#exchanges.values()) aborter.abort(reason);
+    for (const { aborter } of this.#exchanges.toArray()) aborter.abort(reason);
   }
 
   /** Takes no more calls. Those that it has may still be answered. */
@@ -160,6 +162,7 @@ export class HttpConnection implements Connection {
   }
 
   async #attempt(call: ClientCall, aborter: Aborter): Promise<void> {
+    const { serial } = call;
     // Every later call waits behind a tell, so its exchange is bounded though it has no deadline.
     const isEndless = this.#tell === call && call.expiry === Infinity;
     const timer = isEndless
@@ -181,7 +184,7 @@ export class HttpConnection implements Connection {
     }
     stopTimer(timer);
     this.#streamCount -= streams;
-    this.#exchanges.delete(call);
+    this.#exchanges.take(serial);
     if (this.#tell === call) this.#tell = undefined;
     if (this.#isRetired && this.#exchanges.size === 0) this.#close();
     this.#owner.onRoom();

@@ -14,6 +14,7 @@ export interface HttpExchange {
   readonly backlog: number;
   readonly hasResponded: boolean;
   readonly runInRequest?: Arrival["runInRequest"];
+  readonly lastHandshake?: Arrival["lastHandshake"];
   /** With the part that a framework has cut off as the place of the handler. */
   readonly originalUrl?: string | undefined;
   /** What a body parser has made of the request. */
@@ -92,6 +93,7 @@ export function acceptExchange(
     segment: lastSegment(url),
     response: pipe,
     runInRequest,
+    lastHandshake: exchange.lastHandshake,
     preset,
   });
 }

@@ -1,8 +1,16 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Socket } from "node:net";
+import { LastParsed } from "../../codec/words.js";
+import type { ReceivedRequest } from "../../runtime/wire/handshake.js";
 import { originOf, type Origin } from "../origin.js";
 import type { ExchangeEvents, HttpExchange } from "./handler.js";
 
 export type HttpHandler = (request: IncomingMessage, response: ServerResponse) => void;
+
+/** Enough for credentials that hold a signed token. */
+const MAX_KEPT_HANDSHAKE_BYTES = 2048;
+
+const lastHandshakes = new WeakMap<Socket, LastParsed<ReceivedRequest>>();
 
 /** An exchange of `node:http`, or of a framework on it. */
 export class NodeExchange implements HttpExchange {
@@ -28,6 +36,13 @@ export class NodeExchange implements HttpExchange {
 
   get hasResponded(): boolean {
     return this.#response.headersSent || this.#response.destroyed;
+  }
+
+  get lastHandshake(): LastParsed<ReceivedRequest> {
+    const { socket } = this.#request;
+    let last = lastHandshakes.get(socket);
+    if (!last) lastHandshakes.set(socket, (last = new LastParsed(MAX_KEPT_HANDSHAKE_BYTES)));
+    return last;
   }
 
   get originalUrl(): string | undefined {

@@ -1,7 +1,7 @@
 import { defaultLimits } from "../../codec/limits.js";
 import type { Metadata } from "../../codec/metadata.js";
 import type { Reader } from "../../codec/reader.js";
-import { Words } from "../../codec/words.js";
+import { LastParsed } from "../../codec/words.js";
 import { writeBytes } from "../../codec/writer-pool.js";
 import type { Writer } from "../../codec/writer.js";
 import type {
@@ -32,16 +32,17 @@ export class RepeatedHandshake {
     const usual = this.#usual;
     if (shows === "hash" && usual && usual.credentials === credentials) return usual.request;
     let readAnew!: HandshakeRequest["read"];
-    let last: { answer: Words; reply: HandshakeReply } | undefined;
+    const last = new LastParsed<HandshakeReply>();
     const write = (writer: Writer): unknown =>
       (readAnew = this.#handshake.write(writer, shows, credentials));
     const read = (reader: Reader): HandshakeReply => {
-      if (last?.answer.skip(reader)) return last.reply;
+      const repeated = last.skip(reader);
+      if (repeated !== undefined) return repeated;
       const { input, position } = reader;
       this.#usual = undefined;
       const reply = readAnew(reader);
       if (shows !== "hash" || input[position] !== BOTH) return reply;
-      last = { answer: new Words(input, position, reader.position), reply };
+      last.keep(reader, position, reply);
       this.#usual = { credentials, request };
       return reply;
     };

@@ -1,5 +1,7 @@
 import type { Peer } from "../../../codec/method.js";
+import type { LastParsed } from "../../../codec/words.js";
 import { notExecuted, type Failure } from "../../base/errors.js";
+import type { Linked, List } from "../../base/list.js";
 import { copyContext, currentContext, EMPTY_CONTEXT, startIdleTimer } from "../../base/platform.js";
 import type { AsyncContext } from "../../base/platform.js";
 import type { Transport, TransportEvents } from "../../transport/transport.js";
@@ -7,6 +9,7 @@ import type { Timeouts } from "../../transport/watchdog.js";
 import { CONTROL, LASTING, type Capabilities } from "../../wire/capabilities.js";
 import { GO_AWAY, sendControl } from "../../wire/control.js";
 import { ProtocolViolation } from "../../wire/frame-parser.js";
+import type { ReceivedRequest } from "../../wire/handshake.js";
 import type { Outbox } from "../../wire/outbox.js";
 import { CallWindow, WINDOW_BYTES, WINDOW_CALLS } from "../../wire/window.js";
 import type { Budgets } from "./budgets.js";
@@ -32,6 +35,8 @@ export interface AcceptInfo {
   readonly timeouts?: Timeouts;
   /** Runs the call as its own request, as an edge host forbids I/O across requests. */
   readonly runInRequest?: ((invoke: () => unknown) => void) | undefined;
+  /** Kept by an HTTP socket, whose requests mostly repeat one handshake. */
+  readonly lastHandshake?: LastParsed<ReceivedRequest> | undefined;
   readonly onClosed?: () => void;
 }
 
@@ -44,7 +49,7 @@ export interface ConnectionHost {
 }
 
 /** A caller's connection, or one HTTP exchange: its unanswered calls, its memory, and how it ends. */
-export class ServerConnection implements TransportEvents {
+export class ServerConnection implements TransportEvents, Linked<ServerConnection> {
   readonly transport: Transport;
   readonly outbox: Outbox;
   readonly info: AcceptInfo;
@@ -62,6 +67,9 @@ export class ServerConnection implements TransportEvents {
   principal: string | undefined = undefined;
   isUnauthenticated = false;
   isGated = false;
+  list: List<ServerConnection> | undefined = undefined;
+  previous: ServerConnection | undefined = undefined;
+  next: ServerConnection | undefined = undefined;
   readonly #host: ConnectionHost;
   #streams: ConnectionStreams | undefined = undefined;
   /** As the server's total has it. */

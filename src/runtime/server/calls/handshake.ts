@@ -1,6 +1,6 @@
 import { defaultLimits, type Limits } from "../../../codec/limits.js";
 import { NO_METADATA } from "../../../codec/metadata.js";
-import { protocolText, toHex } from "../../../codec/protocol-text.js";
+import { protocolText } from "../../../codec/protocol-text.js";
 import type { Protocol } from "../../../codec/protocol.js";
 import type { Reader } from "../../../codec/reader.js";
 import { writeBytes } from "../../../codec/writer-pool.js";
@@ -14,9 +14,9 @@ import type { ServerConnection } from "./connection.js";
 import type { SessionParts } from "./session.js";
 
 /** A caller's handshake, and the call that rides on it. */
-export interface Hello extends ReceivedRequest {
+export interface Hello {
+  readonly request: ReceivedRequest;
   readonly connection: ServerConnection;
-  readonly capabilities: Capabilities;
   readonly serial: number;
   /** Stands at the call, and must be left there. */
   readonly call: Reader;
@@ -49,7 +49,8 @@ const CREDENTIALS_TOO_LARGE = notExecuted(
 );
 
 export function answerHandshake(hello: Hello, router: Router, limits: Limits): HandshakeResult {
-  const { connection, capabilities: caller } = hello;
+  const { connection, request } = hello;
+  const caller = request.capabilities;
   // Our capabilities go only to a caller that stated its own.
   const encode = (match: Match, shown?: Protocol, ours = { features: ROUTING }): Uint8Array => {
     const metadata = caller.features === 0 ? NO_METADATA : writeCapabilities(ours);
@@ -57,7 +58,7 @@ export function answerHandshake(hello: Hello, router: Router, limits: Limits): H
     return writeBytes(defaultLimits, writeHandshakeResponse, { match, server, metadata });
   };
 
-  const routed = hello.metadataBytes === Infinity ? CREDENTIALS_TOO_LARGE : router.route(hello);
+  const routed = request.metadataBytes === Infinity ? CREDENTIALS_TOO_LARGE : router.route(hello);
   if ("show" in routed) return { response: encode("NONE", routed.show) };
   if ("code" in routed) {
     router.onRefused?.(hello, routed);
@@ -66,7 +67,7 @@ export function answerHandshake(hello: Hello, router: Router, limits: Limits): H
   }
   const { binding, capabilities, open } = routed;
   const shown =
-    protocolText(binding.protocol).key === toHex(hello.serverHash) ? undefined : binding.protocol;
+    protocolText(binding.protocol).key === request.serverKey ? undefined : binding.protocol;
   const isUsual = !connection.info.isPersistent && !shown && caller.features !== 0;
   if (isUsual && binding.httpResponse) return { response: binding.httpResponse, open };
   const offered = connection.info.isPersistent ? CONTROL | (capabilities?.features ?? 0) : 0;
