@@ -4,7 +4,7 @@ import { isWorkerd, nextTurn, performance } from "../base/platform.js";
 import type { Transport } from "../transport/transport.js";
 
 /** How long all streams together may keep the event loop. */
-const TURN_MS = 1;
+const TURN_MS = 0.5;
 /** With this much unsent, a connection's streams wait, however much credit each of them has. */
 const MAX_BACKLOG = 2 ** 20;
 /** A socket reports its progress in steps of about this much. */

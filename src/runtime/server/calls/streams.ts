@@ -22,6 +22,7 @@ export class CallStreams implements ItemDecoding {
   #isPrefetching = false;
   #awaitsCredit = false;
   #lastWindow = 0;
+  #creditInTurn = 0;
   #lastItemBytes = 0;
 
   constructor(call: ServerCall, limits: Limits) {
@@ -112,10 +113,13 @@ export class CallStreams implements ItemDecoding {
   #askForItems(): void {
     if (this.#isPrefetching || this.#awaitsCredit || !this.#receiver?.isOutOfCredit) return;
     this.#awaitsCredit = true;
-    this.#connection.streams.askForCredit((maxWindow) => {
+    // A turn lasts for a whole window, as a handler holds its last item until it gets the next.
+    if (this.#creditInTurn >= STREAM_WINDOW) this.#creditInTurn = 0;
+    this.#connection.streams.askForCredit(this.#creditInTurn > 0, (maxWindow) => {
       this.#awaitsCredit = false;
       this.#lastWindow = Math.min(2 * this.#lastWindow || FIRST_WINDOW, maxWindow);
       this.#receiver!.grant(this.#lastWindow);
+      this.#creditInTurn += this.#lastWindow;
       return this.#lastWindow;
     });
   }
