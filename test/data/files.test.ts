@@ -1,3 +1,4 @@
+import { EventEmitter, on } from "node:events";
 import * as fs from "node:fs";
 import { createInterface } from "node:readline";
 import { PassThrough, Readable } from "node:stream";
@@ -32,6 +33,12 @@ async function fileOf(rows, compression, codec = AccountCodec) {
   return (
     await Promise.all([buffer(stream), writeAvroFile(stream, codec, rows, { compression })])
   )[0];
+}
+
+function destroyedSoon(error?: Error) {
+  const stream = new PassThrough().resume();
+  setTimeout(() => stream.destroy(error), 20);
+  return stream;
 }
 
 describe.each(COMPRESSIONS)("%s", (compression) => {
@@ -256,6 +263,43 @@ describe("writing", () => {
     const written = writeAvroFile(project().path("none/a"), AccountCodec, rows);
     await expect(written).rejects.toMatchObject({ code: "ENOENT" });
     await expect.poll(() => rows.destroyed).toBe(true);
+  });
+
+  describe.each([
+    ["the file cannot be opened", () => project().path("none/a"), "ENOENT"],
+    ["the stream fails", () => destroyedSoon(new Error("disk full")), "disk full"],
+    ["the stream is closed", () => destroyedSoon(), "Premature close"],
+  ])("if %s, rows that wait are closed", (_, target, message) => {
+    const fails = (rows) =>
+      expect(writeAvroFile(target(), AccountCodec, rows)).rejects.toThrow(message);
+
+    test("a Node stream", async () => {
+      const rows = new PassThrough({ objectMode: true });
+      await fails(rows);
+      expect(rows.destroyed).toBe(true);
+    });
+
+    test("a web stream", async () => {
+      let cancels = 0;
+      await fails(new ReadableStream({ cancel: () => void cancels++ }));
+      expect(cancels).toBe(1);
+    });
+
+    test("an iterator", async () => {
+      const emitter = new EventEmitter();
+      await fails(on(emitter, "row"));
+      expect(emitter.listenerCount("row")).toBe(0);
+    });
+  });
+
+  test("a bad row closes its source once, and a web stream gives all its rows", async () => {
+    let returns = 0;
+    const iterator = { next: async () => ({ value: null }), return: async () => void returns++ };
+    const rows = { [Symbol.asyncIterator]: () => iterator };
+    await expect(fileOf(rows, "null")).rejects.toThrow("index 0");
+    expect(returns).toBe(1);
+    const file = await fileOf(ReadableStream.from(accounts(3)), "null");
+    expect(await read(file)).toEqual({ records: accounts(3) });
   });
 
   test("records of no bytes come back, however many", async () => {

@@ -1,6 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { chmod, readlink, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
+import { finished } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
 import type { Codec } from "../../codec/codec.js";
@@ -9,6 +10,7 @@ import { Writer } from "../../codec/writer.js";
 import { addPlace, checkCodec, refuseOptions } from "../checks.js";
 import { COMPRESSIONS, type Compression, type CompressionName } from "./compression.js";
 import { MAGIC, maxBlockBytes, SYNC_BYTES } from "./format.js";
+import { closedOnAbort } from "./rows.js";
 
 type Rows<T> = Iterable<T> | AsyncIterable<T>;
 type Block = [count: number, bytes: Buffer];
@@ -22,7 +24,7 @@ const BLOCKS_AHEAD = 3;
 
 /**
  * Writes a container file. It gets its name only once it is whole and on the disk, so a failure
- * leaves the path as it was. A stream is ended, or on a failure destroyed.
+ * leaves the path as it was. A stream is ended, or on a failure destroyed. A failure closes the rows.
  */
 export async function writeAvroFile<Input>(
   target: string | URL | NodeJS.WritableStream,
@@ -39,12 +41,15 @@ export async function writeAvroFile<Input>(
   }
   const header = encodeHeader({ "avro.schema": codec.schemaText, "avro.codec": compression });
   const place = target instanceof URL ? fileURLToPath(target) : target;
-  const blocks = encodeBlocks(codec, rows);
+  const failure = new AbortController();
+  const blocks = encodeBlocks(codec, rows, failure.signal);
   const chunks = fileChunks(header, started(blocks), load);
   try {
-    await (typeof place === "string" ? replaceFile(place, chunks) : pipeline(chunks, place));
-  } finally {
+    await (typeof place === "string" ? replaceFile(place, chunks) : writeStream(place, chunks));
+  } catch (error) {
+    failure.abort();
     blocks.return(undefined).catch(() => {}); // not awaited, as the rows may have stalled
+    throw error;
   }
 }
 
@@ -93,7 +98,11 @@ async function* fileChunks(
   yield sync;
 }
 
-async function* encodeBlocks<T>(codec: Codec<unknown, T>, rows: Rows<T>): AsyncGenerator<Block> {
+async function* encodeBlocks<T>(
+  codec: Codec<unknown, T>,
+  rows: Rows<T>,
+  failure: AbortSignal,
+): AsyncGenerator<Block> {
   const { write, key, limits } = codec;
   const maxBytes = Math.min(BLOCK_BYTES, maxBlockBytes(limits));
   const writer = new Writer();
@@ -119,9 +128,21 @@ async function* encodeBlocks<T>(codec: Codec<unknown, T>, rows: Rows<T>): AsyncG
   }
   // `for await` would cost an array's rows as much as encoding them.
   if (Symbol.asyncIterator in Object(rows)) {
-    for await (const row of rows) if (add(row)) yield cut(writer.start, index - 1);
+    const closable = closedOnAbort(rows as AsyncIterable<T>, failure);
+    for await (const row of closable) if (add(row)) yield cut(writer.start, index - 1);
   } else for (const row of rows as Iterable<T>) if (add(row)) yield cut(writer.start, index - 1);
   if (index > first) yield cut(writer.position, index);
+}
+
+function writeStream(
+  stream: NodeJS.WritableStream,
+  chunks: AsyncIterable<Uint8Array>,
+): Promise<void> {
+  return new Promise((resolve, reject) => {
+    pipeline(chunks, stream).then(resolve, reject);
+    // `pipeline` knows the cause best, but tells of a broken stream only with the next chunk.
+    finished(stream, { readable: false }, (error) => error && setImmediate(reject, error));
+  });
 }
 
 async function replaceFile(name: string, chunks: AsyncIterable<Uint8Array>): Promise<void> {
