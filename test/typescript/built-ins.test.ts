@@ -176,3 +176,43 @@ test("the others are refused with what to write, and warnings are at the user's 
   const lines = ['"data[]"', '"more[]"'].map((part) => positionOf(about(part).location).line);
   expect(lines).toEqual([9, 10]);
 });
+
+test("a default that a built-in type cannot hold is refused", () => {
+  const bad = [
+    ['"no url"', "URL"],
+    ['["no url"]', "URL[]"],
+    ['{ "no url": 1 }', "Map<URL, number>"],
+    ["[32768]", "Int16Array"],
+    ["[-1]", "Uint16Array"],
+    ["[4294967296]", "Uint32Array"],
+    ["[-1]", "Uint32Array | null"],
+  ];
+  const fields = bad.map(([text, type], at) => `/** @default ${text} */ f${at}: ${type};`);
+  const problems = problemsOf(`export interface A {\n${fields.join("\n")}\n}`);
+  expect(problems.map(({ severity, message }) => `${severity}: ${message}`).sort()).toEqual(
+    bad.map(([text], at) => `error: the default ${text} does not fit the type of "f${at}"`).sort(),
+  );
+});
+
+test("a default that it can hold is read for a missing field", async () => {
+  const { codec } = await compile(`export interface A {
+    /** @default "https://a.example/" */ url: URL;
+    /** @default "no url" */ either: URL | string;
+    /** @default [-32768] */ shorts: Int16Array;
+    /** @default [4294967295] */ words: Uint32Array;
+    /** @default [1] */ longs: BigInt64Array;
+    /** @default [0.1] */ floats: Float32Array;
+    /** @default [1] */ bytes: Int8Array;
+  }`);
+  const old = codec("A").resolve({ type: "record", name: "A", fields: [] });
+  const { url, ...others } = old.decode(new Uint8Array());
+  expect(url.href).toBe("https://a.example/");
+  expect(others).toStrictEqual({
+    either: "no url",
+    shorts: Int16Array.of(-32768),
+    words: Uint32Array.of(2 ** 32 - 1),
+    longs: BigInt64Array.of(1n),
+    floats: Float32Array.of(0.1),
+    bytes: Int8Array.of(1),
+  });
+});

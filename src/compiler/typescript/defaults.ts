@@ -1,7 +1,9 @@
 /** `@default`: a literal in a doc comment, as the JSON that Avro wants for it. */
 import { ts } from "ts-morph";
+import { builtIns } from "../../codec/built-ins.js";
 import type { Json } from "../../codec/json.js";
 import type {
+  Conversion,
   EnumType,
   Field,
   PrimitiveType,
@@ -130,8 +132,12 @@ function toJson(value: Value, type: Type): Json | undefined {
   switch (type.kind) {
     case "union":
       return toJson(value, type.branches[0]!.type);
-    case "converted":
-      return toJson(value, type.wire);
+    case "converted": {
+      const json = toJson(value, type.wire);
+      return json !== undefined && converts(type.conversion, decoded(json, type.wire))
+        ? json
+        : undefined;
+    }
     case "enum":
       return symbolFor(value, type);
     case "array":
@@ -139,7 +145,7 @@ function toJson(value: Value, type: Type): Json | undefined {
         ? complete(value.map((item) => toJson(item, type.items)))
         : undefined;
     case "map":
-      return value instanceof Map
+      return value instanceof Map && [...value.keys()].every((key) => converts(type.keys, key))
         ? objectOf([...value].map(([key, item]) => [key, toJson(item, type.values)]))
         : undefined;
     case "record":
@@ -149,6 +155,26 @@ function toJson(value: Value, type: Type): Json | undefined {
     default:
       return primitiveJson(value, type);
   }
+}
+
+/** Whether a reader could make a value of it. A user's conversion cannot be run here. */
+function converts(conversion: Conversion | undefined, wire: unknown): boolean {
+  // Not every Node has Float16Array.
+  if (!conversion || conversion.source || !(conversion.name in globalThis)) return true;
+  try {
+    builtIns[conversion.name as keyof typeof builtIns].fromWire(wire as never);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** As a reader gives it, for the wire types of built-in conversions. */
+function decoded(json: Json, wire: Type): unknown {
+  if (wire.kind === "array") return (json as Json[]).map((item) => decoded(item, wire.items));
+  if (wire.kind === "bytes") return Buffer.from(json as string, "latin1");
+  if (wire.kind === "float") return Math.fround(json as number);
+  return wire.kind === "long" && !wire.view ? BigInt(json as number | bigint) : json;
 }
 
 function objectOf(entries: [string, Json | undefined][]): Json | undefined {
