@@ -5,11 +5,10 @@ import { typeDefinition, typeReference } from "../model/avro-json.js";
 import { namedTypesIn, referencesOf } from "../model/graph.js";
 import { namedHints, referenceHints } from "../model/json-hints.js";
 import type { TypeAlias } from "../model/modules.js";
-import type { EnumType, NamedType } from "../model/types.js";
+import { isError, type EnumType, type NamedType } from "../model/types.js";
 import { array, format, object, slot, typeArguments } from "./code.js";
 import type { Bodies, Coders } from "./coders.js";
 import { aliasDeclarations, typeDeclarations } from "./declarations.js";
-import { errorClass, userClassOf } from "./errors.js";
 import { readPrimitive, writePrimitive } from "./primitives.js";
 import { recordBodies } from "./records.js";
 import type { Scope } from "./scope.js";
@@ -84,12 +83,10 @@ function codecHead(definition: NamedType | TypeAlias, scope: Scope): View {
 
 function codecArguments(definition: NamedType | TypeAlias, scope: Scope): string[] {
   if (definition.declared) return [scope.userType(definition.declared)];
-  if ("fields" in definition && userClassOf(definition)) return [errorClass(definition, scope)];
   const output = scope.name(definition, "type");
   const input = scope.plan.exports.get(definition)!.names.Input;
   if (input === undefined) return [output];
-  const isError = "fields" in definition && definition.view.as === "error";
-  return [output, isError ? `${output} | ${input}` : input];
+  return [output, "kind" in definition && isError(definition) ? `${output} | ${input}` : input];
 }
 
 function namedBodies(type: NamedType, coders: Coders, constants: string[]): Bodies {

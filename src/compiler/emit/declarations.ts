@@ -1,14 +1,20 @@
-/** The views of the types and error classes that a module declares. */
+/** The views of what a module declares: the types of Avro input, and the interfaces of protocols. */
 import { isErrorMember } from "../../codec/declared-errors.js";
 import type { TypeAlias } from "../model/modules.js";
-import type { Field, NamedType, RecordType } from "../model/types.js";
+import {
+  isError,
+  type Field,
+  type FixedType,
+  type NamedType,
+  type RecordType,
+} from "../model/types.js";
 import { format, object, objectType, oneLine, slot, unionType, type Code } from "./code.js";
 import { withDefault } from "./defaults.js";
 import { typedDoc } from "./logical-docs.js";
 import { propertyOf } from "./records.js";
 import type { Scope } from "./scope.js";
 import { docComment, isInherited, literal, member, quote } from "./syntax.js";
-import { emptyObjectType, fieldSyntax, tupleSyntax, typeSyntax, type Side } from "./type-syntax.js";
+import { fieldSyntax, generic, typeSyntax, type Side } from "./type-syntax.js";
 
 export interface Statement {
   doc: string[];
@@ -44,40 +50,28 @@ export function memberView(code: Code, doc: string[]): Statement {
 
 export function typeDeclarations(type: NamedType, scope: Scope): DeclarationView[] {
   if (type.declared) return [];
-  const alias = (syntax: Code): DeclarationView[] => [
-    aliasView(
-      scope.name(type, "type"),
-      syntax,
-      typedDoc(type, type.kind === "fixed" ? type : undefined),
-    ),
-  ];
-  if (type.kind === "enum")
-    return alias(unionType(type.symbols.map(({ value }) => literal(value))));
-  if (type.kind === "fixed" && type.conversion) return alias(scope.convertedType(type.conversion));
-  if (type.kind === "fixed") return alias(type.view ? "string" : scope.global("Uint8Array"));
-  switch (type.view.as) {
-    case "constant":
-      return alias(literal(type.view.value));
-    case "wrapper":
-      return alias(typeSyntax(type.fields[0]!.type, scope));
-    case "tuple":
-      return alias(tupleSyntax(type, scope));
-    case "object":
-      return objectDeclarations(type, scope);
-    case "error":
-      return type.view.userClass ? [] : errorDeclarations(type, scope);
+  if (type.kind === "record") {
+    return isError(type) ? errorDeclarations(type, scope) : objectDeclarations(type, scope);
   }
+  const name = scope.name(type, "type");
+  if (type.kind === "fixed")
+    return [aliasView(name, fixedSyntax(type, scope), typedDoc(type, type))];
+  const symbols = unionType(type.symbols.map(({ value }) => literal(value)));
+  return [aliasView(name, symbols, docComment(type))];
+}
+
+function fixedSyntax({ conversion, view }: FixedType, scope: Scope): string {
+  if (conversion) return scope.convertedType(conversion);
+  return view ? "string" : scope.global("Uint8Array");
 }
 
 export function aliasDeclarations(alias: TypeAlias, scope: Scope): DeclarationView[] {
   if (alias.declared) return [];
   const name = scope.name(alias, "type");
   const output = typeSyntax(alias.type, scope);
-  const views = [aliasView(name, output, typedDoc(alias, alias.type))];
-  if (!scope.isTyped) return views;
   const input = typeSyntax(alias.type, scope, "input");
   return [
-    ...views,
+    aliasView(name, output, typedDoc(alias, alias.type)),
     aliasView(scope.name(alias, "Input"), oneLine(input) === oneLine(output) ? name : input),
   ];
 }
@@ -85,12 +79,10 @@ export function aliasDeclarations(alias: TypeAlias, scope: Scope): DeclarationVi
 function objectDeclarations(type: RecordType, scope: Scope): DeclarationView[] {
   const name = scope.name(type, "type");
   const members = (side: Side): Statement[] =>
-    type.fields.map((field) => {
-      const syntax = fieldSyntax(field, scope, side === "input" || !scope.isTyped, side);
-      return memberView(syntax, typedDoc(field, field.type));
-    });
+    type.fields.map((field) =>
+      memberView(fieldSyntax(field, scope, side === "input", side), typedDoc(field, field.type)),
+    );
   const output = interfaceView(name, members("output"), docComment(type), scope);
-  if (!scope.isTyped) return [output];
   const input = scope.name(type, "Input");
   if (!scope.plan.lenient.has(type)) return [output, aliasView(input, name)];
   const doc = docComment({ doc: `{@link ${name}} for sending: defaults may be left out.` });
@@ -103,7 +95,8 @@ export function interfaceView(
   doc: string[],
   scope: Scope,
 ): DeclarationView {
-  if (members.length === 0) return aliasView(name, emptyObjectType(scope), doc);
+  // `{}` would allow any value, and `Record<string, never>` no `$type`.
+  if (members.length === 0) return aliasView(name, generic("Record", scope, "never", "never"), doc);
   return { partial: "interface", doc, name, members };
 }
 
@@ -114,8 +107,9 @@ function errorDeclarations(type: RecordType, scope: Scope): DeclarationView[] {
     memberView([prefix, fieldSyntax(field, scope, mayOmit, "output")], typedDoc(field, field.type));
   const input = scope.name(type, "Input");
   const given = fields.map((field) => property(field, true));
-  const hasDefaults = fields.some(({ presence }) => presence === "defaulted");
-  const complete = hasDefaults ? completeFields(type, scope) : input;
+  const complete = fields.some(({ presence }) => presence === "defaulted")
+    ? objectType(fields.map((field) => fieldSyntax(field, scope, false, "output")))
+    : input;
   const values = fields.map((field) =>
     member(field.key, withDefault(propertyOf("fields", field.key, scope), field, scope, true)),
   );
@@ -133,7 +127,7 @@ function errorDeclarations(type: RecordType, scope: Scope): DeclarationView[] {
       AvroError,
       fields: slot(`export class ${name} extends ${AvroError}<`, complete, "> {"),
       members: fields
-        .filter(({ key, presence }) => !isErrorMember(key) && presence !== "rest")
+        .filter(({ key }) => !isErrorMember(key))
         .map((field) => property(field, false, "declare readonly ")),
       avroName: quote(type.name),
       input,
@@ -141,8 +135,4 @@ function errorDeclarations(type: RecordType, scope: Scope): DeclarationView[] {
       values: slot("super(", fields.length > 0 ? object(values) : "fields", ");", 2),
     },
   ];
-}
-
-function completeFields({ fields }: RecordType, scope: Scope): Code {
-  return objectType(fields.map((field) => fieldSyntax(field, scope, false, "output")));
 }

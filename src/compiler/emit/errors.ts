@@ -19,6 +19,5 @@ export function newError(type: RecordType, fields: Code, scope: Scope): Code {
   if (userClassOf(type)) {
     return [`${scope.runtime("restoreError")}(${name}, ${quote(scope.base(type))}, `, fields, ")"];
   }
-  const cast = scope.isTyped ? "" : ` as ${scope.runtimeType("Unchecked")}`;
-  return [`new ${name}(`, fields, `${cast})`];
+  return [`new ${name}(`, fields, ")"];
 }

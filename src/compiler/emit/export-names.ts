@@ -2,7 +2,7 @@
 import { compareText } from "../compare-text.js";
 import type { Diagnostics } from "../diagnostics.js";
 import type { Module, Protocol, TypeAlias } from "../model/modules.js";
-import { fullName, type NamedType } from "../model/types.js";
+import { fullName, isError, type NamedType } from "../model/types.js";
 import { settle, type Claim } from "./claims.js";
 import { identifier, isIdentifier, isReserved, LOCAL_NAMES } from "./syntax.js";
 
@@ -44,7 +44,8 @@ export function exportNames(
   const own = types.filter(({ declared }) => !declared);
   const baseOf = (owner: Definition): string => exports.get(owner)!.base;
   const needsEscape = (owner: Definition): boolean =>
-    isReserved(baseOf(owner)) || (isError(owner) && LOCAL_NAMES.has(baseOf(owner)));
+    isReserved(baseOf(owner)) ||
+    ("kind" in owner && isError(owner) && LOCAL_NAMES.has(baseOf(owner)));
   assign(own.filter((type) => !needsEscape(type)).map((type) => claim(type, "type", baseOf(type))));
   assign(own.filter(needsEscape).map((type) => claim(type, "type", `${baseOf(type)}_`)));
   assign(
@@ -65,8 +66,7 @@ function claim(owner: Definition, role: Role, wanted: string): Claim<[Definition
 function rolesOf(definition: Definition, module: Module): Role[] {
   if ("messages" in definition) return ["Protocol", "Client", "Handlers"];
   const hasFields = !("kind" in definition) || definition.kind === "record";
-  const isOwnClass = isError(definition) && !definition.declared;
-  return (module.language === "avro" && hasFields) || isOwnClass ? ["Codec", "Input"] : ["Codec"];
+  return module.language === "avro" && hasFields ? ["Codec", "Input"] : ["Codec"];
 }
 
 function baseNames(
@@ -120,8 +120,4 @@ function byPrecedence<T extends Definition>(definitions: readonly T[], module: M
       a.location.start - b.location.start ||
       compareText(avroName(a), avroName(b)),
   );
-}
-
-function isError(definition: Definition): boolean {
-  return "fields" in definition && definition.view.as === "error";
 }

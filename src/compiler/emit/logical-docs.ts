@@ -3,8 +3,8 @@ import { parseLogical } from "../../codec/resolution/logical.js";
 import { wireOf, type Documented, type Type } from "../model/types.js";
 import { docComment } from "./syntax.js";
 
-export function typedDoc(owner: Documented, type: Type | undefined): string[] {
-  return docComment(owner, type ? logicalNote(type) : []);
+export function typedDoc(owner: Documented, type: Type): string[] {
+  return docComment(owner, logicalNote(type));
 }
 
 /** One sentence, or none. */

@@ -67,21 +67,12 @@ function mayBeMissing({ presence, type }: Field): boolean {
 }
 
 function writeTuple({ fields }: RecordType, coders: Coders): Code[] {
-  const rest = fields.findIndex(({ presence }) => presence === "rest");
-  const after = rest < 0 ? 0 : fields.length - 1 - rest;
-  // Items after the rest are found from the end, so a short array would give one item twice.
-  const bounds = rest < 0 ? fields.length : after > 0 ? `Infinity, ${rest + after}` : "Infinity";
-  const lines = fields.map((field, at) => {
-    if (at === rest) {
-      const others = `tuple.slice(${at}${after > 0 ? `, tuple.length - ${after}` : ""})`;
-      return [coders.write(field.type, others, quote(field.key)), ";"];
-    }
-    const index = rest < 0 || at < rest ? String(at) : `tuple.length - ${fields.length - at}`;
-    return [
-      coders.write(field.type, withDefault(`tuple[${index}]`, field, coders.scope), index),
-      ";",
-    ];
-  });
+  const bounds = fields.at(-1)?.presence === "rest" ? Infinity : fields.length;
+  const lines = fields.map(({ type, presence, key }, at) =>
+    presence === "rest"
+      ? [coders.write(type, `tuple.slice(${at})`, quote(key)), ";"]
+      : [coders.write(type, `tuple[${at}]`, String(at)), ";"],
+  );
   return [
     `${lines.length > 0 ? "const tuple = " : ""}writer.enterTuple(value, key, ${bounds});`,
     ...lines,

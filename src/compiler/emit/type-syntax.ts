@@ -1,6 +1,6 @@
 /** The model's types as TypeScript types. */
 import type { Branch, Field, PrimitiveType, RecordType, Type } from "../model/types.js";
-import { array, objectType, oneLine, unionType, type Code } from "./code.js";
+import { objectType, oneLine, unionType, type Code } from "./code.js";
 import type { Scope } from "./scope.js";
 import { literal, propertyName, quote } from "./syntax.js";
 
@@ -19,30 +19,13 @@ export function omissible(type: Type, scope: Scope, side: Side): Code {
 /** A property of an interface. */
 export function fieldSyntax(field: Field, scope: Scope, mayOmitDefault: boolean, side: Side): Code {
   const { key, type, presence } = field;
-  if (presence === "rest") return "[key: string]: unknown";
-  return presence === "optional" || (presence === "defaulted" && mayOmitDefault)
+  return presence === "defaulted" && mayOmitDefault
     ? [`${propertyName(key)}?: `, omissible(type, scope, side)]
     : [`${propertyName(key)}: `, typeSyntax(type, scope, side)];
 }
 
-export function tupleSyntax({ fields }: RecordType, scope: Scope): Code {
-  return array(
-    fields.map(({ type, presence }) => {
-      if (presence === "rest") return ["...", typeSyntax(type, scope)];
-      return presence === "optional"
-        ? [operand(type, scope, "output"), "?"]
-        : typeSyntax(type, scope);
-    }),
-  );
-}
-
 export function generic(name: string, scope: Scope, ...args: Code[]): Code {
   return [`${scope.global(name)}<`, args.map((arg, at) => (at > 0 ? [", ", arg] : arg)), ">"];
-}
-
-/** `{}` would allow any value, and `Record<string, never>` no `$type`. */
-export function emptyObjectType(scope: Scope): Code {
-  return generic("Record", scope, "never", "never");
 }
 
 /** The members of a union, or the type alone. */
@@ -82,7 +65,7 @@ export function entryTypes(entry: Type): Type[] {
   return (entry as RecordType).fields.map(({ type }) => type);
 }
 
-/** A type before `[]` or `?`. */
+/** A type before `[]`. */
 function operand(type: Type, scope: Scope, side: Side): Code {
   const members = alternatives(type, scope, side);
   const syntax = unionType(members);

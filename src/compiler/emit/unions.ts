@@ -1,6 +1,6 @@
 /** The functions that write and read unions. */
 import type { Guard } from "../model/guards.js";
-import type { Branch, UnionType } from "../model/types.js";
+import { isError, type Branch, type UnionType } from "../model/types.js";
 import { allocate, branchSize } from "./allocation.js";
 import { block, call, object, type Code } from "./code.js";
 import type { Bodies, Coders } from "./coders.js";
@@ -18,11 +18,10 @@ export function tagged({ type, tag }: Branch, value: Code, scope: Scope): Code {
   if (!tag) return value;
   const marker = `$type: ${quote(tag.name)}`;
   if (tag.style === "box") return object([marker, ["value: ", value]]);
-  const record = scope.isTyped ? value : ["(", value, " as object)"];
-  if (type.kind === "record" && type.view.as === "error") {
-    return call(`${scope.global("Object")}.assign`, record, `{ ${marker} as const }`);
+  if (isError(type)) {
+    return call(`${scope.global("Object")}.assign`, value, `{ ${marker} as const }`);
   }
-  return object([marker, ["...", record]]);
+  return object([marker, ["...", value]]);
 }
 
 /** A flat list of `if`s: a chain of hundreds of `else if`s would overflow a compiler's stack. */

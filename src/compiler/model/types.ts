@@ -35,7 +35,7 @@ export interface Named extends Annotated, Documented {
 interface NamedTypeBase extends Named {
   /** Full names. */
   aliases: string[];
-  /** The user's own TypeScript type. Without it, generated code declares one. */
+  /** The user's own type, for all TypeScript input. For Avro input, generated code declares one. */
   declared?: TypeExpression;
 }
 
@@ -139,10 +139,10 @@ export interface Field extends Annotated, Documented {
   default?: Json;
   /**
    * - "required": always there.
-   * - "defaulted": a sender may leave it out, and `default` is sent.
+   * - "defaulted": a sender may leave it out, and `default` is sent. Only in Avro input.
    * - "optional": a union with a branch that decodes to `undefined`, which leaves the key absent.
    * - "rest": takes all that the other fields leave: a map of an object's other properties, or an
-   *   array of a tuple's other items or of a method's other arguments.
+   *   array of a tuple's other items or of a method's other arguments. It comes last.
    */
   presence: "required" | "defaulted" | "optional" | "rest";
   aliases: string[];
@@ -195,6 +195,14 @@ export function fullName({ namespace, name }: Pick<Named, "name" | "namespace">)
 
 export function isPrimitive(type: Type): type is PrimitiveType {
   return !isNamed(type) && !["array", "map", "union", "converted"].includes(type.kind);
+}
+
+export function isError(type: Type): boolean {
+  return type.kind === "record" && type.view.as === "error";
+}
+
+export function isStream(type: Type): type is ArrayType & { view: "stream" } {
+  return type.kind === "array" && type.view === "stream";
 }
 
 /** The type as its schema has it. */

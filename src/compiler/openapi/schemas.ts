@@ -131,18 +131,13 @@ export class Components {
   }
 
   #tuple({ fields }: Form): JsonSchema {
-    const rest = fields.findIndex(({ marks }) => marks.$rest);
-    const leading = rest < 0 ? fields : fields.slice(0, rest);
-    const others = fields
-      .slice(leading.length)
-      .map(({ type, marks }) => (marks.$rest ? type.items : type));
+    const rest = fields.find(({ marks }) => marks.$rest);
+    const leading = fields.filter((field) => field !== rest);
     return {
       type: "array",
       ...(leading.length > 0 && { prefixItems: leading.map(({ type }) => this.schemaOf(type)) }),
       minItems: leading.findLastIndex((field) => !isOptional(field)) + 1,
-      ...(rest < 0
-        ? { maxItems: fields.length }
-        : { items: anyOf(others.map((type) => this.schemaOf(type))) }),
+      ...(rest ? { items: this.schemaOf(rest.type.items) } : { maxItems: fields.length }),
     };
   }
 

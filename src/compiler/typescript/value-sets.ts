@@ -105,12 +105,8 @@ function combined(test: "all" | "any", guards: Guard[]): Guard {
   if (guards.length === 1) return guards[0]!;
   const flat = guards.flatMap((guard) => (guard.test === test ? guard.guards : [guard]));
   const text = (guard: Guard): string =>
-    JSON.stringify(guard, (key, value: unknown) =>
-      typeof value === "bigint"
-        ? [`${value}`]
-        : key === "of"
-          ? (value as { name: string }).name
-          : value,
+    JSON.stringify(guard, (_, value: unknown) =>
+      typeof value === "bigint" ? [`${value}`] : value,
     );
   const distinct = [...new Map([...new Set(flat)].map((guard) => [text(guard), guard])).values()];
   return distinct.length === 1 ? distinct[0]! : { test, guards: distinct };
