@@ -1,7 +1,7 @@
 /** The temporary files that output is written to, and the removal of those that a killed run left. */
 import { lstatSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
-import { globSync } from "tinyglobby";
+import { basename, dirname, join } from "node:path";
+import { searchFolder } from "./paths.js";
 
 const DRAFT_NAME = /^\.rpcgen-(\d+)-\d+\.tmp$/;
 /** How a module, the manifest and an `.avpr` begin. */
@@ -31,10 +31,7 @@ export function writeThroughDrafts(files: readonly [path: string, text: string][
 
 /** Files that have both a draft's name and its content, and whose run has ended. */
 export function abandonedDrafts(out: string): string[] {
-  const options = { cwd: out, absolute: true, ignore: "**/node_modules" };
-  return globSync("**/.rpcgen-*.tmp", options)
-    .map((path) => resolve(path))
-    .filter(isAbandoned);
+  return searchFolder(out, "**/.rpcgen-*.tmp").filter(isAbandoned);
 }
 
 function isAbandoned(path: string): boolean {

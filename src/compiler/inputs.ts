@@ -1,11 +1,11 @@
 /** Turns the files, folders and globs that a user names into a list of input files. */
 import { basename, dirname, extname, resolve, sep } from "node:path";
-import { globSync, isDynamicPattern } from "tinyglobby";
+import { isDynamicPattern } from "tinyglobby";
 import { formatOf } from "./avro/files.js";
 import type { Diagnostics } from "./diagnostics.js";
 import { displayPath } from "./format-diagnostics.js";
 import { MANIFEST, readManifest } from "./manifest.js";
-import { identityOf, isInside, portableRelative, statOf } from "./paths.js";
+import { identityOf, isInside, portableRelative, searchFolder, statOf } from "./paths.js";
 import type { Settings } from "./settings.js";
 
 export interface Inputs {
@@ -105,8 +105,8 @@ function splitGlob(glob: string, cwd: string): { base: string; pattern: string }
 
 /** Leaves out what rpcgen wrote, hidden files, packages, tests and declaration files. */
 function search(base: string, pattern: string, out: string): string[] {
-  const options = { cwd: base, absolute: true, ignore: ["**/node_modules", "**/__tests__"] };
-  const found = globSync([pattern, `**/${MANIFEST}`], options).map((path) => resolve(path));
+  const ignore = ["**/node_modules", "**/__tests__"];
+  const found = searchFolder(base, [pattern, `**/${MANIFEST}`], { ignore });
   const outputFolders = found.filter((path) => basename(path) === MANIFEST).map(dirname);
   const written = new Set([out, ...outputFolders].flatMap((it) => [...readManifest(it).keys()]));
   const asksForSpecial = NOT_AN_INTERFACE.test(pattern);

@@ -1,12 +1,11 @@
 /** Brings the output folder up to date, and touches nothing that rpcgen did not write. */
-import { lstatSync, readdirSync, readFileSync, rmdirSync, rmSync } from "node:fs";
+import { lstatSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Diagnostics } from "./diagnostics.js";
 import { abandonedDrafts, writeThroughDrafts } from "./drafts.js";
 import { displayPath } from "./format-diagnostics.js";
 import { digestOf, hasHeader, MANIFEST, manifestText, readManifest } from "./manifest.js";
-import { withLineFeeds } from "./manifest.js";
-import { identityOf, isInside, statOf } from "./paths.js";
+import { identityOf, isInside, statOf, textOf, withLineFeeds } from "./paths.js";
 import type { Settings } from "./settings.js";
 
 /** All paths are absolute. */
@@ -45,7 +44,7 @@ export function planOutput(request: OutputRequest, diagnostics: Diagnostics): Ou
   }
   // Where the file system ignores case, a file's old spelling leads to the new file.
   const kept = new Set([...sources, ...[...files.keys()].map(identityOf)]);
-  for (const [path, { digests }] of listed) {
+  for (const [path, digests] of listed) {
     const present = kept.has(identityOf(path)) ? undefined : textOf(path);
     if (present === undefined) continue;
     if (hasHeader(present) || digests.includes(digestOf(present))) plan.remove.push(path);
@@ -58,12 +57,8 @@ export function planOutput(request: OutputRequest, diagnostics: Diagnostics): Ou
 }
 
 /** A module without its header is the user's now. */
-function mayReplace(present: string, entry: { digests: string[] } | undefined): boolean {
-  return present === "" || hasHeader(present) || Boolean(entry?.digests.length);
-}
-
-function textOf(path: string): string | undefined {
-  return statOf(path)?.isFile() ? withLineFeeds(readFileSync(path, "utf8")) : undefined;
+function mayReplace(present: string, digests: string[] = []): boolean {
+  return present === "" || hasHeader(present) || digests.length > 0;
 }
 
 /** Wherever this is killed, the manifest lists every file of ours, so the next run can finish. */

@@ -1,10 +1,15 @@
-import { readdirSync, realpathSync, type Stats, statSync } from "node:fs";
-import { dirname, isAbsolute, relative, sep } from "node:path";
+import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from "node:fs";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { globSync, type GlobOptions } from "tinyglobby";
 
 /** Whether a path is below a folder, and not the folder itself. */
 export function isInside(path: string, folder: string): boolean {
   const below = relative(folder, path);
   return below !== "" && below.split(sep)[0] !== ".." && !isAbsolute(below);
+}
+
+export function isAtOrInside(path: string, folder: string): boolean {
+  return path === folder || isInside(path, folder);
 }
 
 /** A path below a folder, with forward slashes on every system. */
@@ -33,6 +38,26 @@ export function entriesOf(folder: string): string[] {
   } catch {
     return [];
   }
+}
+
+/** The absolute paths that match, outside of packages. */
+export function searchFolder(
+  cwd: string,
+  glob: string | string[],
+  options?: GlobOptions,
+): string[] {
+  const found = globSync(glob, { cwd, absolute: true, ignore: "**/node_modules", ...options });
+  return found.map((path) => resolve(path));
+}
+
+/** With line feeds. Nothing, where there is no file. */
+export function textOf(path: string): string | undefined {
+  return statOf(path)?.isFile() ? withLineFeeds(readFileSync(path, "utf8")) : undefined;
+}
+
+/** Git may change line breaks on checkout, and that must make no difference. */
+export function withLineFeeds(text: string): string {
+  return text.replaceAll("\r\n", "\n");
 }
 
 /** The same for all paths to one file. */

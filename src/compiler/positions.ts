@@ -1,3 +1,4 @@
+import { getOrAdd } from "./collections.js";
 import type { Location, SourceFile } from "./diagnostics.js";
 
 export interface Position {
@@ -12,12 +13,10 @@ export interface Position {
 const lineStarts = new WeakMap<SourceFile, number[]>();
 
 export function positionOf({ file, start }: Location): Position {
-  let starts = lineStarts.get(file);
-  if (!starts) {
-    starts = [0];
-    for (const match of file.text.matchAll(/\r\n?|\n/g)) starts.push(match.index + match[0].length);
-    lineStarts.set(file, starts);
-  }
+  const starts = getOrAdd(lineStarts, file, () => [
+    0,
+    ...Array.from(file.text.matchAll(/\r\n?|\n/g), (match) => match.index + match[0].length),
+  ]);
   let [low, high] = [0, starts.length - 1];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
+import { append, groupBy, reachable } from "../collections.js";
 import type { Diagnostics } from "../diagnostics.js";
 import type { Files } from "./files.js";
-import { append, reachable } from "./graph.js";
 import { describePlace } from "./places.js";
 import type { Resolver } from "./resolver.js";
 import { signature } from "./signature.js";
@@ -17,8 +17,7 @@ export function checkConflicts(files: Files, resolver: Resolver, diagnostics: Di
   let users: Map<User, User[]> | undefined;
   for (const [name, definitions] of resolver.byName) {
     if (definitions.length === 1) continue;
-    const variants = new Map<string, Definition[]>();
-    for (const definition of definitions) append(variants, signature(definition), definition);
+    const variants = groupBy(definitions, signature);
     if (variants.size === 1) continue;
     const graph = (users ??= usersOf(files, resolver));
     const claimed = new Map<User, Definition>();

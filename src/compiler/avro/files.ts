@@ -1,5 +1,6 @@
 /** Reads Avro files, each once, and follows their imports. */
 import { dirname, extname, resolve } from "node:path";
+import { getOrAdd, reachable } from "../collections.js";
 import type { Diagnostics } from "../diagnostics.js";
 import { identityOf, statOf } from "../paths.js";
 import { readSource } from "../read-source.js";
@@ -60,22 +61,24 @@ export class Files {
     return this.#imports.get(document)!;
   }
 
+  /** These, and all that they import in any number of steps. */
+  withImports(documents: Iterable<Document>): Set<Document> {
+    return reachable(documents, (document) => this.importsOf(document));
+  }
+
   importersOf(document: Document): ReadonlySet<Document> {
     return this.#importers.get(document)!;
   }
 
   #open(path: string, format: Format): Document {
     this.consulted.add(path);
-    const key = identityOf(path);
-    let document = this.#byRealPath.get(key);
-    if (!document) {
-      document = parseFile(path, format, this.#diagnostics);
-      this.#byRealPath.set(key, document);
+    return getOrAdd(this.#byRealPath, identityOf(path), () => {
+      const document = parseFile(path, format, this.#diagnostics);
       this.#imports.set(document, new Set());
       this.#importers.set(document, new Set());
       this.documents.push(document);
-    }
-    return document;
+      return document;
+    });
   }
 
   #follow(statement: Import, importer: Document): void {

@@ -1,8 +1,8 @@
-import { globSync } from "tinyglobby";
+import { groupBy } from "../collections.js";
 import { Diagnostics } from "../diagnostics.js";
 import { fullName } from "../model/types.js";
+import { searchFolder } from "../paths.js";
 import { formatOf, parseFile } from "./files.js";
-import { append } from "./graph.js";
 import { type Definition, definitionsOf, type Document } from "./syntax.js";
 
 /** The definitions in the import folders, which are read only once a name is missing. */
@@ -24,18 +24,15 @@ export class Library {
     return this.#byFolder.find((index) => index.has(name))?.get(name) ?? [];
   }
 
-  #index(cwd: string): Map<string, Definition[]> {
-    const index = new Map<string, Definition[]>();
-    const options = { cwd, absolute: true, caseSensitiveMatch: false, ignore: "**/node_modules" };
-    for (const path of globSync("**/*.{avsc,avpr,avdl}", options).sort()) {
+  #index(folder: string): Map<string, Definition[]> {
+    const paths = searchFolder(folder, "**/*.{avsc,avpr,avdl}", { caseSensitiveMatch: false });
+    const definitions = paths.sort().flatMap((path) => {
       this.paths.push(path);
       // A file's errors matter only if it is used, and then it is read again.
       const document = parseFile(path, formatOf(path)!, new Diagnostics());
       if (document.unreadable) this.unreadable.push(document);
-      for (const definition of definitionsOf(document)) {
-        append(index, fullName(definition), definition);
-      }
-    }
-    return index;
+      return definitionsOf(document);
+    });
+    return groupBy(definitions, fullName);
   }
 }

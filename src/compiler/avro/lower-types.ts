@@ -1,5 +1,6 @@
 /** Turns resolved syntax into the model's types. */
 import type { Json, JsonObject } from "../../codec/json.js";
+import { getOrAdd } from "../collections.js";
 import type { Diagnostics, Location } from "../diagnostics.js";
 import type { Documented, EnumType, Field, NamedType, Type } from "../model/types.js";
 import { fullName, wireOf } from "../model/types.js";
@@ -41,9 +42,7 @@ export class TypeLowering {
 
   /** A record has no fields until `complete`, so a chain of references takes no stack. */
   named(definition: Definition): NamedType {
-    let type = this.#named.get(definition);
-    if (!type) this.#named.set(definition, (type = this.#declare(definition)));
-    return type;
+    return getOrAdd(this.#named, definition, () => this.#declare(definition));
   }
 
   complete(definition: Definition, document: Document): NamedType {

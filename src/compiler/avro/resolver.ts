@@ -1,9 +1,9 @@
 /** Finds the definition that each reference means. */
 import { dirname, sep } from "node:path";
+import { append, getOrAdd, once, reachable } from "../collections.js";
 import type { Diagnostics } from "../diagnostics.js";
 import { fullName } from "../model/types.js";
 import type { Files } from "./files.js";
-import { append, reachable } from "./graph.js";
 import { Library } from "./library.js";
 import { describePlace } from "./places.js";
 import { signature } from "./signature.js";
@@ -80,13 +80,11 @@ export class Resolver {
   /** Ever wider sets of files, each worked out only when the ones before it fall short. */
   #scopesOf(document: Document): (() => ReadonlySet<Document>)[] {
     const files = this.#files;
-    const withImports = (starts: Iterable<Document>): Set<Document> =>
-      reachable(starts, (file) => files.importsOf(file));
     return [
       once(() => new Set([document])),
       () => files.importsOf(document),
-      once(() => withImports([document])),
-      once(() => withImports(reachable([document], (file) => files.importersOf(file)))),
+      once(() => files.withImports([document])),
+      once(() => files.withImports(reachable([document], (file) => files.importersOf(file)))),
     ];
   }
 
@@ -108,11 +106,8 @@ export class Resolver {
       const siblings = this.byName.get(name);
       if (!siblings) continue;
       const folder = dirname(document.source.path);
-      const key = `${name} ${folder}`;
-      if (!this.#nearest.has(key)) {
-        this.#nearest.set(key, this.#choose(this.#closest(siblings, folder), reference));
-      }
-      return this.#nearest.get(key);
+      const choose = (): Definition => this.#choose(this.#closest(siblings, folder), reference);
+      return getOrAdd(this.#nearest, `${name} ${folder}`, choose);
     }
     return this.#borrow(names, reference);
   }
@@ -166,9 +161,4 @@ export class Resolver {
 export function candidateNames({ name, namespace }: Reference): string[] {
   const qualified = fullName(splitName(name, namespace));
   return name.includes(".") || !namespace ? [qualified] : [qualified, name];
-}
-
-function once<T>(compute: () => T): () => T {
-  let value: T | undefined;
-  return () => (value ??= compute());
 }

@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, stringifyJson } from "../../codec/json.js";
+import { getOrAdd } from "../collections.js";
 import { fullName } from "../model/types.js";
 import { type Definition, splitName, type TypeNode } from "./syntax.js";
 
@@ -9,12 +10,9 @@ const signatures = new WeakMap<Definition, string>();
  * they refer to count by name.
  */
 export function signature(definition: Definition): string {
-  let text = signatures.get(definition);
-  if (text === undefined) {
-    text = stringifyJson([sorted(definition.properties), bodyOf(definition)]);
-    signatures.set(definition, text);
-  }
-  return text;
+  return getOrAdd(signatures, definition, () =>
+    stringifyJson([sorted(definition.properties), bodyOf(definition)]),
+  );
 }
 
 function bodyOf(definition: Definition): Json {

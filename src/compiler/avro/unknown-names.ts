@@ -1,11 +1,11 @@
 /** Reports the references that lead nowhere, each with the likeliest remedy. */
 import { dirname } from "node:path";
+import { getOrAdd } from "../collections.js";
 import type { Diagnostics } from "../diagnostics.js";
 import { fullName } from "../model/types.js";
 import { portableRelative } from "../paths.js";
 import { didYouMean } from "../suggest.js";
 import type { Files } from "./files.js";
-import { reachable } from "./graph.js";
 import { LOGICAL_KEYWORDS } from "./idl/types.js";
 import { candidateNames, type Resolver } from "./resolver.js";
 import type { Document, Reference } from "./syntax.js";
@@ -51,13 +51,9 @@ export class UnknownNames {
   /** Then the import's own error is the one to fix. */
   #lacksAnImport(document: Document): boolean {
     const files = this.#files;
-    if (!this.#excused.has(document)) {
-      const fails = ({ items, unreadable }: Document): boolean =>
-        unreadable ?? items.some((item) => item.kind === "import" && !files.target(item));
-      const seen = reachable([document], (file) => files.importsOf(file));
-      this.#excused.set(document, [...seen].some(fails));
-    }
-    return this.#excused.get(document)!;
+    const fails = ({ items, unreadable }: Document): boolean =>
+      unreadable ?? items.some((item) => item.kind === "import" && !files.target(item));
+    return getOrAdd(this.#excused, document, () => [...files.withImports([document])].some(fails));
   }
 
   #remedy(reference: Reference, document: Document): string {

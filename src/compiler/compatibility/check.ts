@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { Diagnostics, type Diagnostic } from "../diagnostics.js";
 import { findInputs } from "../inputs.js";
 import { loadModules, type Loaded } from "../load.js";
-import { ancestorsOf, identityOf, isInside, statOf } from "../paths.js";
+import { ancestorsOf, identityOf, isAtOrInside, isInside, statOf } from "../paths.js";
 import { resolveSettings, type GenerateOptions } from "../settings.js";
 import { findBreakingChanges } from "./compare.js";
 import type { Finding, Mode } from "./findings.js";
@@ -83,8 +83,7 @@ async function loadFolder(
   const todays = new Set(after.typeSources().map(({ file }) => identityOf(file.path)));
   const shared = loaded.typeSources().flatMap((location) => {
     const path = identityOf(location.file.path);
-    const isOwn = path === identityOf(folder) || isInside(path, identityOf(folder));
-    if (isOwn || !todays.has(path)) return [];
+    if (isAtOrInside(path, identityOf(folder)) || !todays.has(path)) return [];
     return checkSharedFile({ ...location, file: { ...location.file, path } }, sharing);
   });
   const errors = diagnostics.all.filter(({ severity }) => severity === "error");

@@ -1,3 +1,4 @@
+import { append } from "../collections.js";
 import type { Location } from "../diagnostics.js";
 
 /**
@@ -8,27 +9,14 @@ export function indexBy<T extends { location: Location }>(
   items: readonly T[],
   keysOf: (item: T) => readonly string[],
 ): (key: string, old: Location) => T | undefined {
-  const index = groupBy(items, keysOf);
+  const index = new Map<string, T[]>();
+  for (const item of items) for (const key of keysOf(item)) append(index, key, item);
   return (key, old) =>
     index
       .get(key)
       ?.reduce((best, item) =>
         sharedEnding(item.location, old) > sharedEnding(best.location, old) ? item : best,
       );
-}
-
-export function groupBy<T>(
-  items: readonly T[],
-  keysOf: (item: T) => readonly string[],
-): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    for (const key of keysOf(item)) {
-      if (!groups.has(key)) groups.set(key, []);
-      groups.get(key)!.push(item);
-    }
-  }
-  return groups;
 }
 
 function sharedEnding({ file: a }: Location, { file: b }: Location): number {

@@ -1,4 +1,5 @@
 import type { Schema } from "../../codec/resolution/schema.js";
+import { getOrAdd } from "../collections.js";
 import type { Location } from "../diagnostics.js";
 import type { Change, Findings, Party } from "./findings.js";
 import type { Version } from "./version.js";
@@ -52,9 +53,9 @@ export class Flow {
   }
 
   isFirstVisit(writer: Schema, reader: Schema): boolean {
-    const readers = this.#seen.get(writer) ?? new Set();
+    const readers = getOrAdd(this.#seen, writer, () => new Set());
     if (readers.has(reader)) return false;
-    this.#seen.set(writer, readers.add(reader));
+    readers.add(reader);
     return true;
   }
 

@@ -1,12 +1,13 @@
 /** Warnings about types that share a name, or that match only because namespaces are ignored. */
 import { unqualified } from "../../codec/resolution/schema.js";
 import type { NamedSchema, RecordSchema, Schema } from "../../codec/resolution/schema.js";
+import { groupBy } from "../collections.js";
 import type { Location } from "../diagnostics.js";
 import { displayPath } from "../format-diagnostics.js";
 import type { Protocol } from "../model/modules.js";
 import { fullName, type Named, type NamedType } from "../model/types.js";
 import { describeType, fixMove, isTypeScript } from "./advice.js";
-import { groupBy, indexBy } from "./counterparts.js";
+import { indexBy } from "./counterparts.js";
 import type { Party } from "./findings.js";
 import type { Comparison, Flow, Site } from "./flow.js";
 import type { Version } from "./version.js";
@@ -92,10 +93,9 @@ function redefinitions<T extends Named>(
   after: readonly T[],
   describe: (item: T) => string,
 ): [added: T, first: T][] {
-  const nameOf = (item: T): string[] => [fullName(item)];
-  const findNew = indexBy(after, nameOf);
+  const findNew = indexBy(after, (item) => [fullName(item)]);
   const kept = new Set(before.flatMap((old) => findNew(fullName(old), old.location) ?? []));
-  const keptByName = groupBy([...kept], nameOf);
+  const keptByName = groupBy(kept, fullName);
   return after.flatMap((item): [T, T][] => {
     const others = kept.has(item) ? [] : (keptByName.get(fullName(item)) ?? []);
     const isNovel = others.length > 0 && others.every((it) => describe(it) !== describe(item));

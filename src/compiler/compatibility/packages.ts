@@ -1,9 +1,8 @@
 /** Which version of an installed package a copy of the project asks for. */
-import { readFileSync } from "node:fs";
 import { join, sep } from "node:path";
 import { parse } from "jsonc-parser";
 import { isJsonObject, type Json, type JsonObject } from "../../codec/json.js";
-import { statOf } from "../paths.js";
+import { textOf } from "../paths.js";
 
 const NPM_LOCKS = ["npm-shrinkwrap.json", "package-lock.json"];
 const TEXT_LOCKS = ["pnpm-lock.yaml", "yarn.lock", "bun.lock"];
@@ -48,7 +47,7 @@ export function pinsOf(name: string, folders: readonly string[]): Pins {
     const entries = NPM_LOCKS.flatMap((lock) => npmEntries(name, readObject(join(folder, lock))));
     const versions = [
       ...entries.flatMap(({ version }) => (typeof version === "string" ? version : [])),
-      ...TEXT_LOCKS.flatMap((lock) => versionsInText(name, readText(join(folder, lock)))),
+      ...TEXT_LOCKS.flatMap((lock) => versionsInText(name, textOf(join(folder, lock)))),
     ];
     const digests = entries.map(({ integrity, resolved }) => String(integrity ?? resolved));
     if (versions.length > 0) return { range, versions: [...new Set(versions)].sort(), digests };
@@ -65,21 +64,17 @@ function npmEntries(name: string, lock: JsonObject): JsonObject[] {
 }
 
 /** pnpm and Bun write `name@1.2.3`. Yarn writes `name@range:`, and the version on the next line. */
-function versionsInText(name: string, text: string): string[] {
+function versionsInText(name: string, text = ""): string[] {
   const escaped = name.replace(/[^\w@/-]/g, "\\$&");
   const version = String.raw`(\d+\.\d+\.\d+[\w.+-]*)`;
-  const yarn = String.raw`^"?${escaped}@.*:\r?\n +version:? "?${version}`;
+  const yarn = String.raw`^"?${escaped}@.*:\n +version:? "?${version}`;
   const others = String.raw`(?:^  ['"]?/?|: \[")${escaped}[@/]${version}`;
   const matches = text.matchAll(new RegExp(`${yarn}|${others}`, "gm"));
   return [...matches].map(([, first, second]) => (first ?? second)!);
 }
 
-function readText(path: string): string {
-  return statOf(path)?.isFile() ? readFileSync(path, "utf8") : "";
-}
-
 function readObject(path: string): JsonObject {
-  return objectOf(parse(readText(path)) as Json | undefined);
+  return objectOf(parse(textOf(path) ?? "") as Json | undefined);
 }
 
 function objectOf(value: Json | undefined): JsonObject {

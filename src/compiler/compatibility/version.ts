@@ -1,5 +1,6 @@
 import { parseLogical } from "../../codec/resolution/logical.js";
 import type { RecordSchema, Schema, SchemaField } from "../../codec/resolution/schema.js";
+import { getOrAdd } from "../collections.js";
 import type { Message, Module, Protocol, TypeAlias } from "../model/modules.js";
 import { fullName, wireOf, type Field, type NamedType, type Type } from "../model/types.js";
 
@@ -59,8 +60,7 @@ export class Version {
 
   #convert(given: Type): Schema {
     const type = wireOf(given);
-    const schema = this.#schemas.get(type) ?? this.#create(type);
-    this.#schemas.set(type, schema);
+    const schema = getOrAdd(this.#schemas, type, () => this.#create(type));
     this.#types.set(schema, type);
     return schema;
   }
@@ -77,14 +77,9 @@ export class Version {
       case "record":
         return this.#record(fullName(type), type.aliases, type.fields);
       case "enum": {
-        const symbols = type.symbols.map(({ name }) => name);
-        return {
-          kind,
-          name: fullName(type),
-          aliases: type.aliases,
-          symbols,
-          default: type.default,
-        };
+        const { aliases, symbols } = type;
+        const names = symbols.map(({ name }) => name);
+        return { kind, name: fullName(type), aliases, symbols: names, default: type.default };
       }
       case "fixed": {
         const { aliases, size, properties } = type;

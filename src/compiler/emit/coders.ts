@@ -1,4 +1,5 @@
 /** The functions that write and read a module's types, and the calls to them. */
+import { getOrAdd } from "../collections.js";
 import { isNamed, isPrimitive, type Type } from "../model/types.js";
 import { block, call, format, oneLine, parenthesized, slot, type Code } from "./code.js";
 import { arrayBodies, mapBodies } from "./collections.js";
@@ -70,9 +71,7 @@ export class Coders {
 
   /** Always local functions: an imported codec may not exist yet while this module loads. */
   functions(type: Type): FunctionNames {
-    const names = this.#byType.get(type) ?? this.#helper(type);
-    this.#byType.set(type, names);
-    return names;
+    return getOrAdd(this.#byType, type, () => this.#helper(type));
   }
 
   /** What a reader of the type returns. */
@@ -106,13 +105,11 @@ export class Coders {
   #helper(type: Type): FunctionNames {
     const bodies = this.#bodies(type);
     const text = oneLine([bodies.write, bodies.read, this.result(type)]);
-    let names = this.#byText.get(text);
-    if (!names) {
-      names = this.#claim(functionLabel(type, this.scope));
-      this.#byText.set(text, names);
+    return getOrAdd(this.#byText, text, () => {
+      const names = this.#claim(functionLabel(type, this.scope));
       this.helpers.push(...this.views(type, bodies, names));
-    }
-    return names;
+      return names;
+    });
   }
 
   #bodies(type: Type): Bodies {

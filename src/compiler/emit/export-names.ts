@@ -1,5 +1,5 @@
 /** What a module exports. Users' own names come first, then those that are made from them. */
-import { compareText } from "../compare-text.js";
+import { compareText } from "../collections.js";
 import type { Diagnostics } from "../diagnostics.js";
 import type { Module, Protocol, TypeAlias } from "../model/modules.js";
 import { fullName, isError, type NamedType } from "../model/types.js";

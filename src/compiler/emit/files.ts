@@ -3,6 +3,7 @@ import path from "node:path";
 import type { Diagnostics } from "../diagnostics.js";
 import type { Module, Protocol } from "../model/modules.js";
 import { fullName } from "../model/types.js";
+import { portableRelative } from "../paths.js";
 import { settle } from "./claims.js";
 import type { EmitOptions } from "./options.js";
 
@@ -46,7 +47,7 @@ export function importSpecifier(
   wanted: EmitOptions["importExtension"],
 ): string {
   if (!path.isAbsolute(target)) return target;
-  const relative = slashed(path.relative(path.dirname(importer), target));
+  const relative = portableRelative(path.dirname(importer), target);
   return (relative.startsWith("../") ? relative : `./${relative}`).replace(
     /(\.d)?\.([cm]?)tsx?$/i,
     (extension, declaration: string | undefined, format: string) => {
@@ -55,10 +56,6 @@ export function importSpecifier(
       return wanted === "none" && !format ? "" : `.${format}js`;
     },
   );
-}
-
-export function sourcePath({ source }: Module, root: string): string {
-  return slashed(path.relative(root, source.path));
 }
 
 function renamedStems(
@@ -73,7 +70,7 @@ function renamedStems(
     if (name === undefined) continue;
     const stem = name.replace(/\.ts$/, "");
     if (path.isAbsolute(stem) || stem.split(/[\\/]/).some((step) => /^(\.\.)?$/.test(step))) {
-      const message = `cannot rename ${sourcePath(module, root)} to ${JSON.stringify(name)}`;
+      const message = `cannot rename ${portableRelative(root, module.source.path)} to ${JSON.stringify(name)}`;
       diagnostics.error(undefined, message, 'give a path below the output folder, such as "a/b"');
     } else stems.set(module, stem);
   }
@@ -81,7 +78,7 @@ function renamedStems(
 }
 
 function safeStem(stem: string): string {
-  const steps = slashed(stem).split("/").map(safeName);
+  const steps = stem.replaceAll(path.sep, "/").split("/").map(safeName);
   // TypeScript would take `a.d.ts` and `a.d.b.ts` for declaration files.
   const name = steps.pop()!.replace(/\.d(?=\.|$)/g, "_d");
   return path.join(...steps, name || "_");
@@ -90,8 +87,4 @@ function safeStem(stem: string): string {
 /** Node reads an import as a URL, in which these have other meanings. Windows forbids the rest. */
 function safeName(name: string): string {
   return name.replace(/[#?%\\/\p{Cc}<>:"|*]/gu, "_");
-}
-
-function slashed(file: string): string {
-  return file.split(path.sep).join("/");
 }

@@ -1,12 +1,13 @@
 /** Turns the model into TypeScript modules and `.avpr` files. */
 import { stringifyJson } from "../../codec/json.js";
-import { compareText } from "../compare-text.js";
+import { compareText } from "../collections.js";
 import type { Diagnostics } from "../diagnostics.js";
 import { protocolJson } from "../model/avro-json.js";
 import type { Module } from "../model/modules.js";
+import { portableRelative } from "../paths.js";
 import { aliasCodecView, forwardedCodecs, namedCodecView } from "./codec-view.js";
 import { Coders } from "./coders.js";
-import { protocolPaths, sourcePath } from "./files.js";
+import { protocolPaths } from "./files.js";
 import type { EmitOptions, OutputFile } from "./options.js";
 import { planOutput, type Plan } from "./plan.js";
 import { protocolView } from "./protocol-view.js";
@@ -52,7 +53,7 @@ function moduleText(module: Module, plan: Plan): string {
   const forwarded = forwardedCodecs(scope);
   const protocols = module.protocols.map((protocol) => protocolView(protocol, coders));
   return renderModule({
-    source: escapeInvisible(sourcePath(module, plan.options.root)),
+    source: escapeInvisible(portableRelative(plan.options.root, module.source.path)),
     imports: scope.importStatements(),
     forwarded,
     isEmpty: !forwarded && codecs.length + protocols.length === 0,

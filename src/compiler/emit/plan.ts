@@ -1,6 +1,6 @@
 /** What is decided for a whole run, before any module is written. */
 import path from "node:path";
-import { compareText } from "../compare-text.js";
+import { compareText } from "../collections.js";
 import type { Diagnostics } from "../diagnostics.js";
 import { postOrder, recursiveTypes, usersAmong } from "../model/graph.js";
 import type { Module } from "../model/modules.js";

@@ -1,7 +1,7 @@
 /** The names in one generated module. Whatever is asked for is imported, and nothing else. */
 import { isDeepStrictEqual } from "node:util";
 import type * as Runtime from "../../codec/index.js";
-import { compareText } from "../compare-text.js";
+import { compareText, getOrAdd } from "../collections.js";
 import type { Module, TypeAlias } from "../model/modules.js";
 import { isNamed, type Conversion } from "../model/types.js";
 import type { TypeExpression, UserExport } from "../model/user-types.js";
@@ -112,13 +112,12 @@ export class Scope {
 
   /** The type that a user's conversion gives. It gets an alias, as a parameter could hide the conversion. */
   convertedType(conversion: Conversion): string {
-    if (!this.#convertedTypes.has(conversion)) {
+    return getOrAdd(this.#convertedTypes, conversion, () => {
       const value = this.userValue(conversion.source!);
       const name = this.claim(upperFirst(identifier(conversion.name)));
       const statement = `type ${name} = ${this.global("ReturnType")}<typeof ${value}.fromWire>;`;
-      this.#convertedTypes.set(conversion, { name, statement });
-    }
-    return this.#convertedTypes.get(conversion)!.name;
+      return { name, statement };
+    }).name;
   }
 
   /** Packages first. The aliases of converted types follow. */
@@ -137,14 +136,10 @@ export class Scope {
   }
 
   #import(from: string, name: string, use: Use, ownName = "Default"): string {
-    const imports = this.#imports.get(from) ?? new Map<string, Import>();
-    const entry = imports.get(name) ?? {
-      name,
-      local: this.claim(identifier(name === "default" ? ownName : name)),
-      use,
-    };
+    const imports = getOrAdd(this.#imports, from, () => new Map());
+    const wanted = identifier(name === "default" ? ownName : name);
+    const entry = getOrAdd(imports, name, () => ({ name, local: this.claim(wanted), use }));
     if (use === "value") entry.use = use;
-    this.#imports.set(from, imports.set(name, entry));
     return entry.local;
   }
 }

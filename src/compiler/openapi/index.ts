@@ -1,4 +1,4 @@
-import { compareText } from "../compare-text.js";
+import { compareText } from "../collections.js";
 import { Diagnostics, type Diagnostic } from "../diagnostics.js";
 import { findInputs } from "../inputs.js";
 import { loadModules } from "../load.js";

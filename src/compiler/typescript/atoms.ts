@@ -1,9 +1,10 @@
 /** Reads a type that is not a union. */
 import { ts } from "ts-morph";
+import { once } from "../collections.js";
 import { readPlatformType } from "./built-ins.js";
 import { readObject } from "./objects.js";
 import type { ShapeReader } from "./shape-reader.js";
-import { invalid, literal, once, scalar, union } from "./shapes.js";
+import { invalid, literal, scalar, union } from "./shapes.js";
 import type { Fault, Members, Property, ScalarKind, Shape } from "./shapes.js";
 import {
   basesOf,

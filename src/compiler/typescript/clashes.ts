@@ -2,6 +2,7 @@
  * A schema cannot hold two types of one name. Where one would, the later type is renamed there and
  * nowhere else, so that no schema depends on what other schemas hold.
  */
+import { append, getOrAdd, groupBy, reachable } from "../collections.js";
 import type { Diagnostics } from "../diagnostics.js";
 import type { Guard } from "../model/guards.js";
 import { namedTypesIn, postOrder, referencesOf, usersAmong } from "../model/graph.js";
@@ -17,7 +18,7 @@ export class Clashes {
   readonly #places: Map<NamedType, Place>;
   readonly #diagnostics: Diagnostics;
   /** For each type, those within its reach whose name some other type has too. */
-  readonly #suspects = new Map<NamedType, Set<NamedType>>();
+  readonly #suspects = new Map<NamedType, NamedType[]>();
   readonly #numbers = new Map<NamedType, number>();
   readonly #copies = new Map<string, NamedType>();
 
@@ -29,7 +30,7 @@ export class Clashes {
     types.forEach((type, index) => this.#numbers.set(type, index));
     for (const suspect of groupByName(types).flat()) {
       for (const user of postOrder([suspect], usersOf).order) {
-        this.#suspects.set(user, (this.#suspects.get(user) ?? new Set<NamedType>()).add(suspect));
+        append(this.#suspects, user, suspect);
       }
     }
   }
@@ -37,8 +38,8 @@ export class Clashes {
   /** Takes the types that make up one schema, and returns what gives each as that schema needs it. */
   settle(roots: Type[]): <T extends Type>(type: T) => T {
     const named = namedTypesIn(roots);
-    const suspects = new Set(named.flatMap((type) => [...(this.#suspects.get(type) ?? [])]));
-    if (groupByName([...suspects]).length === 0) return (type) => type;
+    const suspects = new Set(named.flatMap((type) => this.#suspects.get(type) ?? []));
+    if (groupByName(suspects).length === 0) return (type) => type;
     const renames = this.#renames(named);
     return <T extends Type>(type: T): T => {
       const unfilled: NamedType[] = [];
@@ -56,12 +57,11 @@ export class Clashes {
 
   /** A declared type goes before an inline one, and else the one that is fewer steps away. */
   #renames(roots: NamedType[]): Renames {
-    const types = new Set(roots);
-    for (const type of types) for (const used of referencesOf(type)) types.add(used);
+    const types = reachable(roots, referencesOf);
     const taken = new Set([...types].map(fullName));
     const renames: Renames = new Map();
     const isWhole = (type: NamedType): number => Number(this.#places.get(type)!.whole);
-    for (const group of groupByName([...types])) {
+    for (const group of groupByName(types)) {
       for (const type of group.sort((a, b) => isWhole(b) - isWhole(a)).slice(1)) {
         const { owner, whole } = this.#places.get(type)!;
         const scoped = [...owner.scope.map(escapeName), type.name].join("_");
@@ -100,29 +100,22 @@ export class Clashes {
 
   /** Copies a type only if it reaches a renamed one. Schemas with equal renames share the copy. */
   #copy(type: NamedType, renames: Renames, unfilled: NamedType[]): NamedType {
-    const renamed = [...(this.#suspects.get(type) ?? [])].filter((one) => renames.has(one));
+    const renamed = (this.#suspects.get(type) ?? []).filter((one) => renames.has(one));
     if (renamed.length === 0) return type;
     const key = [type, ...renamed]
       .map((one) => `${this.#numbers.get(one)}:${renames.get(one)}`)
       .join();
-    const known = this.#copies.get(key);
-    if (known) return known;
-    const name = renames.get(type);
-    const copy =
-      name === undefined ? { ...type } : { ...type, name, identifier: name, aliases: [] };
-    this.#copies.set(key, copy);
-    this.originals.set(copy, type);
-    unfilled.push(copy);
-    return copy;
+    return getOrAdd(this.#copies, key, () => {
+      const name = renames.get(type);
+      const copy = { ...type, ...(name !== undefined && { name, identifier: name, aliases: [] }) };
+      this.originals.set(copy, type);
+      unfilled.push(copy);
+      return copy;
+    });
   }
 }
 
 /** Only the names that several types have. */
-function groupByName(types: NamedType[]): NamedType[][] {
-  const groups = new Map<string, NamedType[]>();
-  for (const type of types) {
-    if (!groups.has(fullName(type))) groups.set(fullName(type), []);
-    groups.get(fullName(type))!.push(type);
-  }
-  return [...groups.values()].filter((group) => group.length > 1);
+function groupByName(types: Iterable<NamedType>): NamedType[][] {
+  return [...groupBy(types, fullName).values()].filter((group) => group.length > 1);
 }

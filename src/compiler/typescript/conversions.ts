@@ -1,12 +1,13 @@
 /** Finds the conversions that inputs export, and gives the shape of each type that has one. */
 import { ts } from "ts-morph";
+import { once } from "../collections.js";
 import type { Location } from "../diagnostics.js";
 import { CARRIERS } from "../model/logical-types.js";
 import type { LogicalConversion } from "../model/types.js";
 import { code } from "./expressions.js";
 import { expressionOf, userExport, type Exported } from "./exports.js";
 import type { ShapeReader } from "./shape-reader.js";
-import { invalid, once, type ConvertedShape, type Declaration, type Shape } from "./shapes.js";
+import { invalid, type ConvertedShape, type Declaration, type Shape } from "./shapes.js";
 import { basesOf, isTypeDeclaration, membersOf, typeArgumentsOf } from "./symbols.js";
 import type { Context } from "./symbols.js";
 import { NO_BINDINGS, writtenAt } from "./written.js";

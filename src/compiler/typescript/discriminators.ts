@@ -1,4 +1,5 @@
 /** Finds tests that tell two objects, or two collections, of a union apart. */
+import { getOrAdd } from "../collections.js";
 import type { Guard, Literal } from "../model/guards.js";
 import {
   allOf,
@@ -79,19 +80,15 @@ const absences = new Map<string, Guard>();
 
 /** One guard for each key, so that repeats are cheap to drop. */
 function lacking(key: string): Guard {
-  if (!absences.has(key)) absences.set(key, property(key, classGuard("undefined")));
-  return absences.get(key)!;
+  return getOrAdd(absences, key, () => property(key, classGuard("undefined")));
 }
 
 const verdicts = new WeakMap<ObjectShape, Map<string, Guard[] | undefined>>();
 
 /** The nodes of a syntax tree meet in hundreds of unions, so each pair is compared once. */
 function tellByKeys(a: ObjectShape, b: ObjectShape, depth: number): Guard[] | undefined {
-  const known = verdicts.get(a) ?? new Map<string, Guard[] | undefined>();
-  verdicts.set(a, known);
-  const key = `${depth} ${b.id}`;
-  if (!known.has(key)) known.set(key, compareKeys(a, b, depth));
-  return known.get(key);
+  const known = getOrAdd(verdicts, a, () => new Map());
+  return getOrAdd(known, `${depth} ${b.id}`, () => compareKeys(a, b, depth));
 }
 
 function compareKeys(a: ObjectShape, b: ObjectShape, depth: number): Guard[] | undefined {
@@ -122,13 +119,12 @@ const valueIndexes = new WeakMap<Members, { byKey: Map<string, Shape>; other: Sh
 
 /** What a value holds under a key, be that declared or not. */
 export function valueAt(members: Members, key: string): Shape {
-  const index = valueIndexes.get(members) ?? {
+  const index = getOrAdd(valueIndexes, members, () => ({
     byKey: new Map(
       members.properties.map((one) => [one.key, isNever(one.shape) ? ABSENT : one.shape]),
     ),
     other: members.rest ? union([members.rest, ABSENT]) : ABSENT,
-  };
-  valueIndexes.set(members, index);
+  }));
   return index.byKey.get(key) ?? index.other;
 }
 
@@ -181,8 +177,7 @@ function groupByLiteral(valueSets: ValueSet[]): number[][] {
   const groups = valueSets.map((_, index) => [index]);
   valueSets.forEach(({ literals }, index) => {
     for (const value of literals) {
-      if (!firstHolders.has(value)) firstHolders.set(value, index);
-      const [target, own] = [groups[firstHolders.get(value)!]!, groups[index]!];
+      const [target, own] = [groups[getOrAdd(firstHolders, value, () => index)]!, groups[index]!];
       if (target === own) continue;
       for (const member of own) {
         target.push(member);

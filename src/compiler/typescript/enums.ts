@@ -1,8 +1,7 @@
 import { ts } from "ts-morph";
-import { compareText } from "../compare-text.js";
+import { compareText, getOrAdd, groupBy } from "../collections.js";
 import { annotationsOf } from "./jsdoc.js";
 import type { ShapeReader } from "./shape-reader.js";
-
 import { literal, scalar, union, type Shape } from "./shapes.js";
 import { membersOf } from "./symbols.js";
 
@@ -21,25 +20,19 @@ export function readEnumMembers(
   named: boolean,
 ): Shape[] {
   const { checker } = reader.context;
-  const groups = new Map<ts.Type, ts.Type[]>();
-  for (const type of types) {
-    const whole = checker.getTypeAtLocation(enumMemberOf(type)!.parent);
-    if (!groups.has(whole)) groups.set(whole, []);
-    groups.get(whole)!.push(type);
-  }
+  const groups = groupBy(types, (type) => checker.getTypeAtLocation(enumMemberOf(type)!.parent));
   const sorted = [...groups].sort(([a], [b]) => compareText(a.symbol.name, b.symbol.name));
   return sorted.map(([whole, members]) => {
-    const isWhole = named && members.length === membersOf(whole).length;
-    const known = isWhole ? reader.known.get(whole) : undefined;
-    if (known) return known;
-    members.sort((a, b) => enumMemberOf(a)!.pos - enumMemberOf(b)!.pos);
-    const shape = union(members.map((member) => readMember(reader, member)));
-    if (!isWhole) return shape;
-    reader.known.set(whole, {
-      ...shape,
-      declaration: reader.declaration(enumMemberOf(members[0]!)!.parent),
-    });
-    return reader.known.get(whole)!;
+    const read = (): Shape => {
+      members.sort((a, b) => enumMemberOf(a)!.pos - enumMemberOf(b)!.pos);
+      return union(members.map((member) => readMember(reader, member)));
+    };
+    if (!named || members.length !== membersOf(whole).length) return read();
+    const node = enumMemberOf(members[0]!)!.parent;
+    return getOrAdd(reader.known, whole, () => ({
+      ...read(),
+      declaration: reader.declaration(node),
+    }));
   });
 }
 

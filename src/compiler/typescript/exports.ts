@@ -1,5 +1,6 @@
 /** How generated code can import a user's declaration. */
 import { ts } from "ts-morph";
+import { getOrAdd, once } from "../collections.js";
 import type { TypeExpression, UserExport } from "../model/user-types.js";
 import type { Sources } from "./sources.js";
 import { followAlias } from "./symbols.js";
@@ -17,7 +18,7 @@ export class Exports {
   readonly #checker: ts.TypeChecker;
   readonly #sources: Sources;
   readonly #byFile = new Map<ts.SourceFile, Map<ts.Symbol, Exported>>();
-  #fromPackages: Map<ts.Symbol, Exported> | undefined;
+  readonly #fromPackages = once(() => this.#packages());
 
   constructor(program: ts.Program, sources: Sources) {
     this.#program = program;
@@ -34,10 +35,9 @@ export class Exports {
   find(symbol: ts.Symbol): Exported | undefined {
     const file = symbol.declarations?.[0]?.getSourceFile();
     if (file === undefined || this.#program.isSourceFileDefaultLibrary(file)) return undefined;
-    if (this.#program.isSourceFileFromExternalLibrary(file)) return this.#packages().get(symbol);
-    const index = this.#byFile.get(file) ?? indexed(this.of(file));
-    this.#byFile.set(file, index);
-    return index.get(symbol);
+    if (this.#program.isSourceFileFromExternalLibrary(file))
+      return this.#fromPackages().get(symbol);
+    return getOrAdd(this.#byFile, file, () => indexed(this.of(file))).get(symbol);
   }
 
   /** The type's name in generated code, if it is exported or one of JavaScript's own. */
@@ -55,7 +55,6 @@ export class Exports {
 
   /** Types from a package are imported by the specifier that the user's files use, not by path. */
   #packages(): Map<ts.Symbol, Exported> {
-    if (this.#fromPackages) return this.#fromPackages;
     const modules = new Map<string, ts.Symbol>();
     for (const file of this.#program.getSourceFiles()) {
       if (this.#sources.isLibrary(this.#sources.fileOf(file))) continue;
@@ -71,8 +70,7 @@ export class Exports {
       }
     }
     const names = [...modules.keys()].sort();
-    this.#fromPackages = indexed(names.flatMap((name) => this.#list(modules.get(name)!, name)));
-    return this.#fromPackages;
+    return indexed(names.flatMap((name) => this.#list(modules.get(name)!, name)));
   }
 
   #list(module: ts.Symbol, from: string): Exported[] {

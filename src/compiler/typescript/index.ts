@@ -1,7 +1,7 @@
 /** The TypeScript front end: source files to the model. */
 import { resolve } from "node:path";
 import { ts } from "ts-morph";
-import { compareText } from "../compare-text.js";
+import { compareText, groupBy } from "../collections.js";
 import { Diagnostics, type Location } from "../diagnostics.js";
 import type { Loaded } from "../load.js";
 import type { Module } from "../model/modules.js";
@@ -66,12 +66,8 @@ class Run {
     this.#inputs = new Set(inputs);
     this.watchFiles = new Set(inputs);
     const configs = new Configs(this.diagnostics);
-    const groups = new Map<Config | undefined, string[]>();
-    for (const input of inputs.filter((path) => readSource(path, this.diagnostics))) {
-      const config = configs.forInput(input, project);
-      if (!groups.has(config)) groups.set(config, []);
-      groups.get(config)!.push(input);
-    }
+    const readable = inputs.filter((path) => readSource(path, this.diagnostics));
+    const groups = groupBy(readable, (input) => configs.forInput(input, project));
     const open = (config: Config | undefined, inputs: string[]): ShapeReader =>
       this.#open(createProgram({ inputs, config, allGlobals }, configs, this.#sources));
     const parts = [...groups].map(([config, inputs]) => ({

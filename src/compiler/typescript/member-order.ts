@@ -1,6 +1,6 @@
 /** The order of an object type's members: as written, bases first, or else sorted by name. */
 import { ts } from "ts-morph";
-import { compareText } from "../compare-text.js";
+import { compareText } from "../collections.js";
 import { basesOf, hasObjectFlag } from "./symbols.js";
 
 export function orderedProperties(checker: ts.TypeChecker, type: ts.Type): ts.Symbol[] {

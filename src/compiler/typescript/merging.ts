@@ -1,5 +1,6 @@
 /** One shape that holds every value of several that cannot be told apart. */
-import { atomsOf, isNever, once, union } from "./shapes.js";
+import { groupBy, once } from "../collections.js";
+import { atomsOf, isNever, union } from "./shapes.js";
 import type { Compound, MapShape, Members, ObjectShape, Property, Shape } from "./shapes.js";
 import { positionsOf, valueAt } from "./discriminators.js";
 
@@ -32,10 +33,10 @@ function valuesOf({ properties, rest }: Members): Shape[] {
 }
 
 function mergeMembers(all: Members[]): Members {
-  const byKey = new Map<string, Property[]>();
-  for (const property of all.flatMap(({ properties }) => properties)) {
-    byKey.set(property.key, [...(byKey.get(property.key) ?? []), property]);
-  }
+  const byKey = groupBy(
+    all.flatMap(({ properties }) => properties),
+    ({ key }) => key,
+  );
   const properties = [...byKey].map(([key, declared]): Property => ({
     ...declared[0]!,
     shape: distinctUnion(all.map((members) => valueAt(members, key))),

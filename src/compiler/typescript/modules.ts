@@ -1,4 +1,5 @@
 /** Decides which module holds each type, and which codecs a module exports. */
+import { getOrAdd } from "../collections.js";
 import type { SourceFile } from "../diagnostics.js";
 import { namedTypesIn, postOrder, referencesOf } from "../model/graph.js";
 import type { Module, Protocol, TypeAlias } from "../model/modules.js";
@@ -15,17 +16,8 @@ export function arrangeModules(
 ): Module[] {
   const clashes = new Clashes(all.flatMap(typesOfRoots), places, sources.diagnostics);
   const modules = new Map<SourceFile, Module>();
-  const moduleOf = (source: SourceFile): Module => {
-    const module = modules.get(source) ?? {
-      source,
-      language: "typescript",
-      types: [],
-      aliases: [],
-      protocols: [],
-    };
-    modules.set(source, module);
-    return module;
-  };
+  const moduleOf = (source: SourceFile): Module =>
+    getOrAdd(modules, source, () => emptyModule(source));
   const settled = all.map((roots) => settleRoots(roots, clashes, places));
   const homes = new Map<NamedType, Module>();
   const seen = new Set<NamedType>();
@@ -52,6 +44,10 @@ export function arrangeModules(
   return [...modules.values()].filter(
     (one) => one.types.length + one.aliases.length + one.protocols.length > 0,
   );
+}
+
+function emptyModule(source: SourceFile): Module {
+  return { source, language: "typescript", types: [], aliases: [], protocols: [] };
 }
 
 function typesOfRoots({ protocols, exports }: Roots): Type[] {

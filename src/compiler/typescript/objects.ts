@@ -1,5 +1,6 @@
 /** Reads interfaces, classes and all other object types. */
 import { ts } from "ts-morph";
+import { getOrAdd, once } from "../collections.js";
 import {
   errorDepth,
   exposeField,
@@ -12,7 +13,7 @@ import { userExport } from "./exports.js";
 import { annotationsOf } from "./jsdoc.js";
 import { orderedProperties } from "./member-order.js";
 import type { ShapeReader } from "./shape-reader.js";
-import { invalid, once, scalar, union } from "./shapes.js";
+import { invalid, scalar, union } from "./shapes.js";
 import type { Fault, Members, ObjectShape, Property, Shape } from "./shapes.js";
 import {
   hasObjectFlag,
@@ -64,9 +65,7 @@ export function readObject(
     const bindings = bindArguments(checker, node, reference, typeArgumentsOf(checker, type));
     return readDeclared(reader, type, node, bindings);
   }
-  const shape = reader.known.get(type) ?? readDeclared(reader, type, node, NO_BINDINGS);
-  reader.known.set(type, shape);
-  return shape;
+  return getOrAdd(reader.known, type, () => readDeclared(reader, type, node, NO_BINDINGS));
 }
 
 /** The declaration that gives a type its name, however the type was reached. */

@@ -2,6 +2,7 @@
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Project, ts } from "ts-morph";
+import { getOrAdd, once } from "../collections.js";
 import { isInside } from "../paths.js";
 import { readSource } from "../read-source.js";
 import type { Sources } from "./sources.js";
@@ -10,7 +11,7 @@ import type { Config, Configs } from "./tsconfig.js";
 /** Where ts-morph keeps TypeScript's own declarations, in memory. */
 const LIB_FOLDER = "/node_modules/typescript/lib";
 
-let libHost: ts.ModuleResolutionHost | undefined;
+const libHost = once(() => new Project({ useInMemoryFileSystem: true }).getModuleResolutionHost());
 const libFiles = new Map<string, ts.SourceFile | undefined>();
 
 export interface ProgramRequest {
@@ -131,14 +132,12 @@ function ownDeclarations(entry: string): ts.ResolvedModuleFull {
 
 /** Parsed once, however many programs a watch or a build script makes. */
 function libFile(path: string): ts.SourceFile | undefined {
-  if (!libFiles.has(path)) {
-    libHost ??= new Project({ useInMemoryFileSystem: true }).getModuleResolutionHost();
-    const text = libHost.readFile(path);
+  return getOrAdd(libFiles, path, () => {
+    const text = libHost().readFile(path);
     const parsing = {
       languageVersion: ts.ScriptTarget.ESNext,
       jsDocParsingMode: ts.JSDocParsingMode.ParseNone,
     };
-    libFiles.set(path, text === undefined ? undefined : ts.createSourceFile(path, text, parsing));
-  }
-  return libFiles.get(path);
+    return text === undefined ? undefined : ts.createSourceFile(path, text, parsing);
+  });
 }

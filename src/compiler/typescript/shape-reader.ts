@@ -1,11 +1,11 @@
 /** Reads a type, and orders and names the members of its unions by the syntax that gave it. */
 import { ts } from "ts-morph";
+import { getOrAdd } from "../collections.js";
 import { readAtom, UNRESOLVABLE } from "./atoms.js";
 import { Conversions } from "./conversions.js";
 import { declare, instantiate } from "./declarations.js";
 import { enumMemberOf, readEnumMembers } from "./enums.js";
 import { tagsNamed } from "./jsdoc.js";
-
 import { invalid, isCompound, scalar, union, type Declaration, type Shape } from "./shapes.js";
 import { membersOf, type Context, type TypeDeclaration } from "./symbols.js";
 import { sortTypes } from "./type-order.js";
@@ -71,8 +71,7 @@ export class ShapeReader {
 
   /** Nothing for an instance of a generic that has no name of its own. */
   declaration(node: TypeDeclaration, bindings = NO_BINDINGS): Declaration | undefined {
-    const generic = this.#declarations.get(node) ?? declare(this.context, node);
-    this.#declarations.set(node, generic);
+    const generic = getOrAdd(this.#declarations, node, () => declare(this.context, node));
     if (bindings.size > 0 && this.#argumentDepth > MAX_ARGUMENT_DEPTH) return undefined;
     this.#argumentDepth++;
     const typeArguments = [...bindings.values()].map((argument) => ({

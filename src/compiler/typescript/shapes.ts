@@ -2,6 +2,7 @@
  * TypeScript types, read from the checker but free of its accidents: members are in an order that
  * depends on the type alone. Children are functions, as a type may be cyclic or endless.
  */
+import { getOrAdd } from "../collections.js";
 import type { Location } from "../diagnostics.js";
 import type { Conversion } from "../model/types.js";
 import type { TypeExpression, UserExport } from "../model/user-types.js";
@@ -152,8 +153,7 @@ const atoms = new WeakMap<Shape, readonly Atom[]>();
 
 export function atomsOf(shape: Shape): readonly Atom[] {
   if (shape.kind !== "union") return [shape];
-  if (!atoms.has(shape)) atoms.set(shape, shape.members.flatMap(atomsOf));
-  return atoms.get(shape)!;
+  return getOrAdd(atoms, shape, () => shape.members.flatMap(atomsOf));
 }
 
 export function isCompound(shape: Shape): shape is Compound {
@@ -172,9 +172,4 @@ export function withoutUndefined(shape: Shape): Shape {
   const rest = union(shape.members.map(withoutUndefined).filter((member) => !isNever(member)));
   if (rest.declaration || !shape.declaration) return rest;
   return { ...rest, declaration: { ...shape.declaration, key: `${shape.declaration.key}!` } };
-}
-
-export function once<T extends object>(compute: () => T): () => T {
-  let value: T | undefined;
-  return () => (value ??= compute());
 }

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { ts } from "ts-morph";
+import { getOrAdd } from "../collections.js";
 import type { Diagnostics, Location, SourceFile } from "../diagnostics.js";
 
 /** The files of a run, which may span several programs, and where its diagnostics go. */
@@ -41,9 +42,7 @@ export class Sources {
   }
 
   fileOf({ fileName, text }: ts.SourceFile): SourceFile {
-    const file = this.#files.get(fileName) ?? { path: this.pathOf(fileName), text };
-    this.#files.set(fileName, file);
-    return file;
+    return getOrAdd(this.#files, fileName, () => ({ path: this.pathOf(fileName), text }));
   }
 
   /** Part of a package, or of TypeScript. */
@@ -64,8 +63,6 @@ export class Sources {
   }
 
   idOf(type: ts.Type): string {
-    const id = this.#ids.get(type) ?? `#${this.#ids.size}`;
-    this.#ids.set(type, id);
-    return id;
+    return getOrAdd(this.#ids, type, () => `#${this.#ids.size}`);
   }
 }

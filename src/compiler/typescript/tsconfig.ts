@@ -1,6 +1,7 @@
 /** Finds and reads the user's tsconfig.json. */
 import { dirname, resolve } from "node:path";
 import { ts } from "ts-morph";
+import { getOrAdd } from "../collections.js";
 import type { Diagnostics } from "../diagnostics.js";
 import { readSource } from "../read-source.js";
 
@@ -38,8 +39,7 @@ export class Configs {
 
   read(file: string): Config | undefined {
     const path = resolve(file);
-    if (!this.#parsed.has(path)) this.#parsed.set(path, this.#parse(path));
-    return this.#parsed.get(path);
+    return getOrAdd(this.#parsed, path, () => this.#parse(path));
   }
 
   readFile(path: string): string | undefined {

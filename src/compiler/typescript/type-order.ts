@@ -1,7 +1,7 @@
 /** Orders the members of a union that nobody wrote out: by kind and name, or else by what they hold. */
 import { createHash } from "node:crypto";
 import { ts } from "ts-morph";
-import { compareText } from "../compare-text.js";
+import { compareText, getOrAdd } from "../collections.js";
 import { hasObjectFlag, isSymbolKeyed, membersOf, typeArgumentsOf } from "./symbols.js";
 
 /** Types that are the same down to this level are merged anyway. */
@@ -21,8 +21,7 @@ export function sortTypes(checker: ts.TypeChecker, types: readonly ts.Type[]): t
 const sortKeys = new WeakMap<ts.Type, string[]>();
 
 function sortKey(checker: ts.TypeChecker, type: ts.Type, level: number): string {
-  const keys = sortKeys.get(type) ?? [];
-  sortKeys.set(type, keys);
+  const keys = getOrAdd(sortKeys, type, () => []);
   return (keys[level] ??= level === 0 ? essence(checker, type) : digest(checker, type, level));
 }
 

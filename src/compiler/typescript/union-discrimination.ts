@@ -1,4 +1,5 @@
 /** Finds a guard for each of a union's objects and collections, which `typeof` cannot tell apart. */
+import { groupBy } from "../collections.js";
 import type { Guard, ValueClass } from "../model/guards.js";
 import { commonUnion, type Alternative } from "./alternatives.js";
 import { merge } from "./merging.js";
@@ -24,17 +25,10 @@ export interface Guarded extends Candidate {
 
 /** Gives each object and collection a guard, having merged those that none could tell apart. */
 export function separate(alternatives: Alternative[]): Guarded[] {
-  const byClass = new Map<string, Map<string, Candidate>>();
-  for (const alternative of alternatives) {
-    const { shape } = alternative;
-    if (!isCompound(shape)) continue;
-    const candidates = byClass.get(classOf(shape)) ?? new Map<string, Candidate>();
-    byClass.set(classOf(shape), candidates);
-    const key = shape.declaration?.key ?? shape.id;
-    if (!candidates.has(key)) candidates.set(key, { ...alternative, shape });
-  }
-  return [...byClass.values()].flatMap((byKey) => {
-    const candidates = [...byKey.values()];
+  const compounds = alternatives.filter((one): one is Candidate => isCompound(one.shape));
+  return [...groupBy(compounds, ({ shape }) => classOf(shape)).values()].flatMap((ofClass) => {
+    const repeats = groupBy(ofClass, ({ shape }) => shape.declaration?.key ?? shape.id);
+    const candidates = [...repeats.values()].map(([first]) => first!);
     return branchesOf(candidates.map(({ shape }) => shape)).map(({ members, shape, guard }) => {
       const merged = members.map((index) => candidates[index]!);
       const place = merged.length > 1 ? mergedPlace(merged, candidates.length) : merged[0]!.place;

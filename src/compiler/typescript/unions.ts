@@ -1,4 +1,5 @@
 /** Lowers any shape as a union, which may turn out to have one branch. */
+import { groupBy } from "../collections.js";
 import type { Guard, ValueClass } from "../model/guards.js";
 import { isNamed, wireOf, type RecordType, type Type } from "../model/types.js";
 import { commonUnion, flatten, type Alternative } from "./alternatives.js";
@@ -140,14 +141,11 @@ function wrapClashes(lowering: Lowering, choices: Choice[], place: Place): Choic
 
 /** One branch for each class of primitive, and enums for literals that no primitive takes in. */
 function scalarChoices(lowering: Lowering, alternatives: Alternative[]): Choice[] {
-  const byClass = new Map<string, Alternative<ScalarShape | LiteralShape>[]>();
-  for (const one of alternatives) {
-    if (isCompound(one.shape) || one.shape.kind === "json" || isConverted(one)) continue;
-    const name = classOf(one.shape);
-    if (!byClass.has(name)) byClass.set(name, []);
-    byClass.get(name)!.push(one as Alternative<ScalarShape | LiteralShape>);
-  }
-  return [...byClass].map(([name, members]) => {
+  const scalars = alternatives.filter(
+    (one): one is Alternative<ScalarShape | LiteralShape> =>
+      !isCompound(one.shape) && one.shape.kind !== "json" && !isConverted(one),
+  );
+  return [...groupBy(scalars, ({ shape }) => classOf(shape))].map(([name, members]) => {
     const shapes = members.map(({ shape }) => shape);
     const source = members.find(({ shape }) => shape.kind !== "literal") ?? members[0]!;
     const isEnum = shapes.every(

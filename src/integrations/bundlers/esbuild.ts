@@ -1,5 +1,5 @@
 import type { PluginBuild } from "esbuild";
-import { globSync } from "tinyglobby";
+import { searchFolder } from "../../compiler/paths.js";
 import type { GenerateOptions } from "../../compiler/settings.js";
 import { rebuilder } from "./rebuilder.js";
 import { reportOf } from "./report.js";
@@ -28,7 +28,6 @@ export function esbuildSetup(options: GenerateOptions): (bundler: PluginBuild) =
 }
 
 /** esbuild watches a folder's own entries only. */
-function withSubfolders(cwd: string): string[] {
-  const options = { cwd, absolute: true, onlyDirectories: true, ignore: ["**/node_modules"] };
-  return [cwd, ...globSync("**/*", options)];
+function withSubfolders(folder: string): string[] {
+  return [folder, ...searchFolder(folder, "**/*", { onlyDirectories: true })];
 }

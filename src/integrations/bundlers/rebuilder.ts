@@ -1,7 +1,6 @@
-import { globSync } from "tinyglobby";
 import { type Build, build } from "../../compiler/build.js";
 import { isInputName } from "../../compiler/inputs.js";
-import { statOf } from "../../compiler/paths.js";
+import { searchFolder, statOf } from "../../compiler/paths.js";
 import type { GenerateOptions } from "../../compiler/settings.js";
 
 /**
@@ -22,9 +21,7 @@ export function rebuilder(options: GenerateOptions): () => Promise<Build> {
 }
 
 function inputsOf({ watch: { files, folders } }: Build): string[] {
-  const search = (cwd: string): string[] =>
-    globSync("**/*", { cwd, absolute: true, ignore: ["**/node_modules"] });
-  return [...files, ...folders.flatMap(search).filter(isInputName)];
+  return [...files, ...folders.flatMap((it) => searchFolder(it, "**/*")).filter(isInputName)];
 }
 
 function outputsOf({ plan }: Build): string[] {

@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { isInputName } from "../../inputs.js";
 import { MANIFEST } from "../../manifest.js";
-import { ancestorsOf, entriesOf, identityOf, isInside, statOf } from "../../paths.js";
+import { ancestorsOf, entriesOf, identityOf, isAtOrInside, statOf } from "../../paths.js";
 import type { Mirror } from "./mirror.js";
 import type { Repository } from "./repository.js";
 
@@ -40,7 +40,7 @@ function borrowPackages(mirror: Mirror, folder: string, top: string): void {
   for (const name of names) {
     const path = join(folder, name);
     const real = identityOf(path);
-    const isOwn = (real === top || isInside(real, top)) && statOf(mirror.pathOf(real));
+    const isOwn = isAtOrInside(real, top) && statOf(mirror.pathOf(real));
     if (name.startsWith("@")) borrowPackages(mirror, path, top);
     else mirror.borrow(path, isOwn ? mirror.pathOf(real) : real);
   }

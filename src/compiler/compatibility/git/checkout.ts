@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { MANIFEST } from "../../manifest.js";
-import { ancestorsOf, identityOf, isInside, statOf } from "../../paths.js";
+import { ancestorsOf, identityOf, isAtOrInside, statOf } from "../../paths.js";
 import { borrowUntracked, isSourceName } from "./borrow.js";
 import { Mirror } from "./mirror.js";
 import { Repository, type TreeEntry } from "./repository.js";
@@ -101,7 +101,7 @@ export class Checkout {
     mkdirSync(this.mirror.pathOf(today), { recursive: true });
     const { top } = this.#trees[0]!.repository;
     for (const folder of ancestorsOf(today)) {
-      if (folder === top || isInside(folder, top)) this.#folders.add(folder);
+      if (isAtOrInside(folder, top)) this.#folders.add(folder);
     }
   }
 
@@ -122,10 +122,10 @@ export class Checkout {
 
   /** A link that leaves the repository leads where it does today. */
   #targetOf(link: string): string {
-    const target = resolve(dirname(link), readFileSync(link, "utf8"));
-    return target === this.root || isInside(target, this.root)
-      ? target
-      : resolve(dirname(this.mirror.todayOf(link)), readFileSync(link, "utf8"));
+    const written = readFileSync(link, "utf8");
+    const target = resolve(dirname(link), written);
+    if (isAtOrInside(target, this.root)) return target;
+    return resolve(dirname(this.mirror.todayOf(link)), written);
   }
 
   #makeLink(link: string, target: string): void {

@@ -8,6 +8,7 @@ import {
   ancestorsOf,
   entriesOf,
   identityOf,
+  isAtOrInside,
   isInside,
   portableRelative,
   statOf,
@@ -120,14 +121,14 @@ class CommitReader {
 
   #holdsAny({ path, repository }: AbsentSubmodule, { inputs }: Sources, used: string[]): boolean {
     const { mirror } = this.#checkout;
-    const isWithin = (it: string): boolean => it === path || isInside(it, path);
     const todayOf = (it: string): string => mirror.todayOf(identityOf(it));
     const { folders, named } = this.#request.current.inputs;
     const searched = [...inputs.folders, ...folders].map(todayOf);
     // One that is listed but was never checked out gives today's version no inputs either.
     const isUnused = !repository && statOf(path) !== undefined && entriesOf(path).length === 0;
     if (!isUnused && searched.some((folder) => isInside(path, folder))) return true;
-    return [...searched, ...[...inputs.named, ...named, ...used].map(todayOf)].some(isWithin);
+    const files = [...inputs.named, ...named, ...used].map(todayOf);
+    return [...searched, ...files].some((it) => isAtOrInside(it, path));
   }
 
   /** An input outside the repository would pass for a new one. */
