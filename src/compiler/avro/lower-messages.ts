@@ -1,11 +1,9 @@
 import type { Diagnostics } from "../diagnostics.js";
-import type { Message } from "../model/modules.js";
+import { NO_RESULT, type Message } from "../model/modules.js";
 import { wireOf, type Annotated, type RecordType, type Type } from "../model/types.js";
 import { documentation, type TypeLowering } from "./lower-types.js";
 import { checkDistinct } from "./names.js";
 import type { Document, MessageNode } from "./syntax.js";
-
-const NO_RESULT: Type = { kind: "null", view: { as: "void" }, properties: {} };
 
 interface Context {
   document: Document;

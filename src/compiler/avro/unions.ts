@@ -1,7 +1,7 @@
 /** Decides how the branches of a union are told apart in JavaScript. */
 import type { Guard, ValueClass } from "../model/guards.js";
 import { WIRE_CLASSES } from "../model/logical-types.js";
-import { fullName, isNamed, wireOf } from "../model/types.js";
+import { fullName, isError, isNamed, wireOf } from "../model/types.js";
 import type { Branch, Conversion, Type, UnionType } from "../model/types.js";
 import type { LogicalTypes } from "./logical-types.js";
 
@@ -52,10 +52,6 @@ function guardOf({ type, tag }: Branch, hasTags: boolean): Guard {
 
 function conversionOf(type: Type): Conversion | undefined {
   return "conversion" in type ? type.conversion : undefined;
-}
-
-function isError(type: Type): boolean {
-  return type.kind === "record" && type.view.as === "error";
 }
 
 const CLASSES: Record<string, ValueClass> = {

@@ -1,7 +1,7 @@
 /** Changes to types as their codecs see them: stored data, and messages outside of calls. */
 import { unqualified } from "../../codec/resolution/schema.js";
 import type { Location } from "../diagnostics.js";
-import { namedTypesIn, postOrder, referencesOf } from "../model/graph.js";
+import { messageTypes, reachedFrom } from "../model/graph.js";
 import { fullName, isNamed, type NamedType, type Type } from "../model/types.js";
 import { structureOf } from "./advice.js";
 import { indexBy } from "./counterparts.js";
@@ -66,20 +66,13 @@ function counterpartsIn({ before, after }: Comparison): { byName: Lookup; byStru
 
 /** Independent types are those that no method and no other type uses, so they exist for a codec. */
 function rootsOf({ protocols, types, aliases }: Version): { independent: Root[]; parts: Root[] } {
-  const mentioned = protocols
-    .flatMap(({ messages }) => messages)
-    .flatMap(({ parameters, response, errors }) => [
-      ...parameters.map(({ type }) => type),
-      response,
-      ...errors,
-    ]);
-  const used = new Set<NamedType>();
-  postOrder(namedTypesIn([...mentioned, ...aliases.map(({ type }) => type)]), referencesOf, used);
+  const mentioned = [...protocols.flatMap(messageTypes), ...aliases.map(({ type }) => type)];
+  const used = new Set(reachedFrom(mentioned));
   // Reversed, each type comes before those it uses, and one type of a cycle stands for the others.
   const independent = new Set<NamedType>();
-  for (const type of postOrder(types, referencesOf).order.reverse()) {
+  for (const type of reachedFrom(types).reverse()) {
     if (!used.has(type)) independent.add(type);
-    postOrder([type], referencesOf, used);
+    reachedFrom([type], used);
   }
   return {
     independent: [...aliases, ...[...independent].map(namedRoot)],

@@ -3,7 +3,7 @@ import { findBranch, matches } from "../../codec/resolution/rules.js";
 import type { NamedSchema, UnionSchema } from "../../codec/resolution/schema.js";
 import type { Location } from "../diagnostics.js";
 import type { Message, Protocol } from "../model/modules.js";
-import { fullName, wireOf, type Type } from "../model/types.js";
+import { fullName, isStream, wireOf } from "../model/types.js";
 import { keepName, structureOf } from "./advice.js";
 import { indexBy } from "./counterparts.js";
 import { compareFields } from "./fields.js";
@@ -124,7 +124,6 @@ function compareKinds({ findings }: Comparison, { name, before, after }: MethodP
 }
 
 function streamsOf({ parameters, response }: Message): string {
-  const isStream = (type: Type): boolean => type.kind === "array" && type.view === "stream";
   return [isStream(response), parameters.some(({ type }) => isStream(type))].join();
 }
 

@@ -81,21 +81,9 @@ export function mapBodies(type: MapType, coders: Coders): Bodies {
 }
 
 function setBodies({ items }: ArrayType, coders: Coders): Bodies {
-  const add = call(
-    coders.scope.runtime("addToSet"),
-    "reader",
-    "items",
-    coders.read(items, "index++"),
-  );
+  const add = addItem("addToSet", "items", items, coders);
   return {
-    write: [
-      "let index = 0;",
-      loop(
-        "for (const item of writer.enterSet(value, key)) ",
-        coders.write(items, "item", "index++"),
-      ),
-      LEAVE,
-    ],
+    write: writeCounted("enterSet", items, coders),
     read: [
       ...allocate(EMPTY_SET),
       ["const items = new ", generic("Set", coders.scope, coders.result(items)), "();"],
@@ -109,25 +97,22 @@ function setBodies({ items }: ArrayType, coders: Coders): Bodies {
 function entriesBodies({ items }: ArrayType, coders: Coders): Bodies {
   const parts = entryTypes(items);
   const type = generic("Map", coders.scope, ...parts.map((part) => coders.result(part)));
-  const add = call(
-    coders.scope.runtime("addPair"),
-    "reader",
-    "entries",
-    coders.read(items, "index++"),
-  );
+  const add = addItem("addPair", "entries", items, coders);
   // The tuple has counted its numbers, unless it holds nothing else.
   const uncounted = parts.every((part) => boxSize(part) > 0) ? parts : [];
   return {
-    write: [
-      "let index = 0;",
-      loop(
-        "for (const item of writer.enterMap(value, key)) ",
-        coders.write(items, "item", "index++"),
-      ),
-      LEAVE,
-    ],
+    write: writeCounted("enterMap", items, coders),
     read: [...counter(items, coders), ...readEntries(type, readEach(add, uncounted))],
   };
+}
+
+function writeCounted(enter: "enterSet" | "enterMap", items: Type, coders: Coders): Code[] {
+  const each = `for (const item of writer.${enter}(value, key)) `;
+  return ["let index = 0;", loop(each, coders.write(items, "item", "index++")), LEAVE];
+}
+
+function addItem(add: "addToSet" | "addPair", target: string, items: Type, coders: Coders): Code {
+  return call(coders.scope.runtime(add), "reader", target, coders.read(items, "index++"));
 }
 
 function counter(items: Type, coders: Coders): Code[] {

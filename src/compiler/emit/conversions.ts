@@ -1,5 +1,12 @@
 /** The calls around a converted type's wire value. */
-import { isNamed, type Conversion, type ConvertedType, type NamedType } from "../model/types.js";
+import { innerTypes } from "../model/graph.js";
+import {
+  isNamed,
+  isPrimitive,
+  type Conversion,
+  type ConvertedType,
+  type NamedType,
+} from "../model/types.js";
 import type { Type } from "../model/types.js";
 import { call, type Code } from "./code.js";
 import type { Scope } from "./scope.js";
@@ -39,16 +46,8 @@ export function isFloats({ conversion }: ConvertedType): boolean {
  */
 export function isFallible(type: Type, known: ReadonlySet<NamedType>): boolean {
   if (isNamed(type)) return known.has(type);
-  switch (type.kind) {
-    case "converted":
-      return !isFloats(type);
-    case "array":
-      return isFallible(type.items, known);
-    case "map":
-      return type.keys !== undefined || isFallible(type.values, known);
-    case "union":
-      return type.branches.some((branch) => isFallible(branch.type, known));
-    default:
-      return type.view?.as === "timestamp" || type.view?.as === "number";
-  }
+  if (isPrimitive(type)) return type.view?.as === "timestamp" || type.view?.as === "number";
+  if (type.kind === "converted") return !isFloats(type);
+  if (type.kind === "map" && type.keys) return true;
+  return innerTypes(type).some((inner) => isFallible(inner, known));
 }

@@ -1,18 +1,18 @@
 /** The view of one row of a dispatch table. */
 import type { Message } from "../model/modules.js";
-import type { RecordType, Type } from "../model/types.js";
+import { isStream, type RecordType, type Type } from "../model/types.js";
 import { array, block, call, object, parenthesized, slot, type Code } from "./code.js";
 import type { Coders } from "./coders.js";
 import { withDefault } from "./defaults.js";
 import { errorClass, userClassOf } from "./errors.js";
-import { isStream, isVoid, kindOf, receivedType } from "./signatures.js";
+import { kindOf, receivedType } from "./signatures.js";
 import { access, identifier, lowerFirst, quote } from "./syntax.js";
 import type { View } from "./templates.js";
 
 export function methodView(message: Message, coders: Coders): View & { name: string } {
   const { name, key, retry, response, errors } = message;
   const result = isStream(response) ? response.items : response;
-  const hasResult = !message.oneWay && !isVoid(response);
+  const isVoid = response.kind === "null" && response.view?.as === "void";
   const entry = (error: RecordType): Code => errorEntry(error, coders);
   return {
     avroName: quote(name),
@@ -21,7 +21,7 @@ export function methodView(message: Message, coders: Coders): View & { name: str
     retry,
     ...requestView(message, coders),
     invoke: invokeSlot(message, coders),
-    response: hasResult && slot("response: ", object(codecMembers(result, coders)), ",", 1),
+    response: !isVoid && slot("response: ", object(codecMembers(result, coders)), ",", 1),
     errors: errors.length > 0 && slot("errors: ", array(errors.map(entry)), ",", 1),
     upload: uploadSlot(message, coders),
     name: coders.scope.claim(`${lowerFirst(identifier(key))}Method`),

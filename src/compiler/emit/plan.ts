@@ -4,7 +4,7 @@ import { compareText } from "../collections.js";
 import type { Diagnostics } from "../diagnostics.js";
 import { postOrder, recursiveTypes, usersAmong } from "../model/graph.js";
 import type { Module } from "../model/modules.js";
-import type { NamedType } from "../model/types.js";
+import { isError, type NamedType } from "../model/types.js";
 import { isFallible } from "./conversions.js";
 import { avroName, exportNames, type Definition, type Exports } from "./export-names.js";
 import { modulePaths } from "./files.js";
@@ -45,9 +45,9 @@ export function planOutput(
 
 function lenientTypes(types: readonly NamedType[]): Set<NamedType> {
   // An error is sent as an instance of its class, whose constructor has filled in the defaults.
-  const records = types.filter((type) => type.kind === "record" && type.view.as !== "error");
-  const withDefaults = records.filter(
-    (type) => "fields" in type && type.fields.some(({ presence }) => presence === "defaulted"),
+  const records = types.filter((type) => type.kind === "record").filter((type) => !isError(type));
+  const withDefaults = records.filter(({ fields }) =>
+    fields.some((it) => it.presence === "defaulted"),
   );
   return new Set(postOrder(withDefaults, usersAmong(records)).order);
 }

@@ -4,7 +4,7 @@ import { protocolTypes } from "../model/graph.js";
 import { protocolHints } from "../model/json-hints.js";
 import type { Message, Protocol } from "../model/modules.js";
 import type { Type } from "../model/types.js";
-import { array, call, format, slot, type Code } from "./code.js";
+import { array, call, format, slot } from "./code.js";
 import { schemaView, typesSlot } from "./codec-view.js";
 import type { Coders } from "./coders.js";
 import { aliasView, interfaceView, memberView, type DeclarationView } from "./declarations.js";
@@ -56,8 +56,7 @@ function clientDeclaration(protocol: Protocol, scope: Scope): DeclarationView {
   const gateway = scope.runtimeType("RpcGateway");
   if (protocol.messages.length === 0) return aliasView(name, gateway);
   const members = protocol.messages.map((message) => {
-    const names = parameterNames(message.parameters.map(({ key }) => key));
-    const signature = callerSignature(message, names, scope);
+    const signature = callerSignature(message, parameterNames(message.parameters), scope);
     return memberView([interfaceKey(message), signature], messageDoc(message, scope));
   });
   return { partial: "interface", doc: [], name, base: gateway, members };
@@ -76,15 +75,12 @@ function handlersDeclaration(protocol: Protocol, scope: Scope): DeclarationView 
 function stubMethod(message: Message, method: string, scope: Scope): View {
   const kind = kindOf(message);
   const send = scope.runtime(kind);
-  const names = parameterNames(
-    message.parameters.map(({ key }) => key),
-    [send, method],
-  );
+  const names = parameterNames(message.parameters, [send, method]);
   // Only a computed key makes a method called `constructor`.
   const key = message.key === "constructor" ? '["constructor"]' : propertyName(message.key);
   // TypeScript does not declare `__proto__` and its kin as members of `Object`.
   const modifier = isInherited(message.key) && !message.key.startsWith("__") ? "override " : "";
-  const sending: Code = call(send, "this", method, array(names));
+  const sending = call(send, "this", method, array(names));
   return {
     signature: slot("", [modifier, key, callerSignature(message, names, scope)], " {", 1),
     body: [format([kind === "tell" ? "" : "return ", sending, ";"], 2)],
@@ -97,7 +93,7 @@ function interfaceKey({ key }: Message): string {
 }
 
 function messageDoc(message: Message, scope: Scope): string[] {
-  const names = parameterNames(message.parameters.map(({ key }) => key));
+  const names = parameterNames(message.parameters);
   const note = (type: Type): string[] => (scope.isTyped ? logicalNote(type) : []);
   const parameters = message.parameters.flatMap(({ doc, type }, at) => {
     const text = [...(doc ? [doc] : []), ...note(type)].join(" ");

@@ -5,7 +5,7 @@ import { parseProtocol, parseSchema } from "../../codec/resolution/parse.js";
 import { MAX_SCHEMA_LENGTH, parseSchemaText } from "../../codec/resolution/schema-text.js";
 import type { Diagnostics } from "../diagnostics.js";
 import { protocolJson, schemaJson } from "../model/avro-json.js";
-import { postOrder, protocolTypes, referencesOf } from "../model/graph.js";
+import { postOrder, protocolTypes, reachedFrom, referencesOf } from "../model/graph.js";
 import type { Protocol } from "../model/modules.js";
 import type { Named, NamedType } from "../model/types.js";
 
@@ -27,7 +27,7 @@ export function checkProtocolLimits(
 export function checkCodecLimits(types: NamedType[], diagnostics: Diagnostics): void {
   const depths = new Map<NamedType, number>();
   let [deepest, greatest]: [NamedType | undefined, number] = [undefined, MIN_CHAIN];
-  for (const type of postOrder(types, referencesOf).order) {
+  for (const type of reachedFrom(types)) {
     const below = referencesOf(type).reduce((most, one) => Math.max(most, depths.get(one) ?? 0), 0);
     depths.set(type, below + 1);
     if (below >= greatest) [deepest, greatest] = [type, below];

@@ -1,7 +1,7 @@
 /** A message's parameters and result, as a caller and as a handler sees them. */
 import { settle } from "./claims.js";
 import type { Message } from "../model/modules.js";
-import type { ArrayType, Field, Type } from "../model/types.js";
+import { isStream, type Field } from "../model/types.js";
 import { oneLine, parenthesized, unionType, type Code } from "./code.js";
 import type { Scope } from "./scope.js";
 import { identifier, isIdentifier, isKeyword, lowerFirst } from "./syntax.js";
@@ -10,26 +10,21 @@ import { alternatives, generic, omissible, typeSyntax, type Side } from "./type-
 /** What fits on a line after the parameters have been given one each. */
 const MAX_RESULT_WIDTH = 94;
 
-export function isStream(type: Type): type is ArrayType {
-  return type.kind === "array" && type.view === "stream";
-}
-
-export function isVoid(type: Type): boolean {
-  return type.kind === "null" && type.view?.as === "void";
-}
-
 export function kindOf({ oneWay, response }: Message): "ask" | "tell" | "stream" {
   return oneWay ? "tell" : isStream(response) ? "stream" : "ask";
 }
 
 /** @param avoid Names that the function's body needs. */
-export function parameterNames(keys: readonly string[], avoid: readonly string[] = []): string[] {
-  const claims = keys.map((key, owner) => {
+export function parameterNames(
+  parameters: readonly { key: string }[],
+  avoid: readonly string[] = [],
+): string[] {
+  const claims = parameters.map(({ key }, owner) => {
     const name = isIdentifier(key) ? key : lowerFirst(identifier(key));
     return { owner, wanted: isKeyword(name) ? `${name}_` : name };
   });
   const names = settle(claims, new Set(avoid));
-  return keys.map((_, at) => names.get(at)!);
+  return parameters.map((_, at) => names.get(at)!);
 }
 
 /** `(id: string, limit?: number): Promise<Account>`. */
@@ -60,7 +55,7 @@ export function callerSignature(message: Message, names: readonly string[], scop
 /** `(id: string, limit: number, context: CallContext): Account | Promise<Account>`. */
 export function handlerSignature(message: Message, scope: Scope): Code {
   const { parameters } = message;
-  const names = parameterNames([...parameters.map(({ key }) => key), "context"]);
+  const names = parameterNames([...parameters, { key: "context" }]);
   const types = [
     ...parameters.map((one) => receivedType(one, scope)),
     scope.runtimeType("CallContext"),

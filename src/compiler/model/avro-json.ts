@@ -7,9 +7,10 @@ import {
   SchemaAssembler,
   type SchemaPart,
 } from "../../codec/schema-parts.js";
+import { getOrAdd } from "../collections.js";
 import { namedTypesIn, protocolTypes, referencesOf } from "./graph.js";
 import type { Message, Protocol } from "./modules.js";
-import { fullName, isNamed, type Field, type NamedType, type Type } from "./types.js";
+import { fullName, isError, isNamed, type Field, type NamedType, type Type } from "./types.js";
 
 /** As Apache's `idl` tool prints it. */
 export function protocolJson(protocol: Protocol): JsonObject {
@@ -25,14 +26,11 @@ export function schemaJson(schema: Type | readonly Type[]): Json {
 
 function partOf(definition: Json, uses: NamedType[]): SchemaPart {
   const parts = new Map<NamedType, SchemaPart>();
-  function namedPart(type: NamedType): SchemaPart {
-    const part = parts.get(type) ?? {
+  const namedPart = (type: NamedType): SchemaPart =>
+    getOrAdd(parts, type, () => ({
       definition: typeDefinition(type),
       uses: () => referencesOf(type).map(namedPart),
-    };
-    parts.set(type, part);
-    return part;
-  }
+    }));
   return { definition, uses: () => uses.map(namedPart) };
 }
 
@@ -50,13 +48,16 @@ export function typeReference(type: Type): Json {
 /** A named type, with references to the others. */
 export function typeDefinition(type: NamedType): JsonObject {
   const { name, namespace, doc } = type;
-  const isError = type.kind === "record" && type.view.as === "error";
   const aliases = type.aliases.map((alias) =>
     // A bare alias would be read as one in the type's own namespace.
     namespace && !alias.includes(".") ? `.${alias}` : relativeName(alias, namespace),
   );
   return {
-    ...present({ type: isError ? "error" : type.kind, name, namespace: namespace || undefined }),
+    ...present({
+      type: isError(type) ? "error" : type.kind,
+      name,
+      namespace: namespace || undefined,
+    }),
     ...present({ doc, ...contents(type), aliases: unlessEmpty(aliases) }),
     ...(type.kind === "record" && lending(type)),
     ...type.properties,

@@ -7,18 +7,37 @@ type Edges = (type: NamedType) => readonly NamedType[];
 /** JSON parsers limit nesting, Java's to 1,000 levels, and each definition takes three or more. */
 const MAX_NESTED_DEFINITIONS = 64;
 
+/** The types directly within one that has no name. A record's fields do not count. */
+export function innerTypes(type: Type): Type[] {
+  if (type.kind === "array") return [type.items];
+  if (type.kind === "map") return [type.values];
+  if (type.kind === "converted") return [type.wire];
+  return type.kind === "union" ? type.branches.map((branch) => branch.type) : [];
+}
+
+/** The parameters, results and errors of its messages. */
+export function messageTypes({ messages }: Pick<Protocol, "messages">): Type[] {
+  return messages.flatMap(({ parameters, response, errors }) => [
+    ...parameters.map(({ type }) => type),
+    response,
+    ...errors,
+  ]);
+}
+
 /** The named types that these are or hold directly, each once, in written order. */
 export function namedTypesIn(types: readonly Type[]): NamedType[] {
   const found = new Set<NamedType>();
   function visit(type: Type): void {
     if (isNamed(type)) found.add(type);
-    else if (type.kind === "array") visit(type.items);
-    else if (type.kind === "map") visit(type.values);
-    else if (type.kind === "converted") visit(type.wire);
-    else if (type.kind === "union") for (const branch of type.branches) visit(branch.type);
+    else innerTypes(type).forEach(visit);
   }
-  for (const type of types) visit(type);
+  types.forEach(visit);
   return [...found];
+}
+
+/** All the named types that these reach, each after those that it uses. Skips and adds to `seen`. */
+export function reachedFrom(types: readonly Type[], seen?: Set<NamedType>): NamedType[] {
+  return postOrder(namedTypesIn(types), referencesOf, seen).order;
 }
 
 /** The named types that a type's definition mentions. */
@@ -27,13 +46,8 @@ export function referencesOf(type: NamedType): NamedType[] {
 }
 
 /** A protocol's types in their own order or, where that would nest too deep, the used ones first. */
-export function protocolTypes({ types, messages }: Protocol): NamedType[] {
-  const mentioned = messages.flatMap(({ parameters, response, errors }) => [
-    ...parameters.map(({ type }) => type),
-    response,
-    ...errors,
-  ]);
-  const listed = namedTypesIn([...types, ...mentioned]);
+export function protocolTypes(protocol: Protocol): NamedType[] {
+  const listed = namedTypesIn([...protocol.types, ...messageTypes(protocol)]);
   const { order, depth } = postOrder(listed, referencesOf);
   return depth > MAX_NESTED_DEFINITIONS ? order : listed;
 }
@@ -50,7 +64,7 @@ export function recursiveTypes(types: readonly NamedType[]): Set<NamedType> {
   const usersOf = usersAmong(types);
   const recursive = new Set<NamedType>();
   const seen = new Set<NamedType>();
-  for (const type of postOrder(types, referencesOf).order.reverse()) {
+  for (const type of reachedFrom(types).reverse()) {
     const component = postOrder([type], usersOf, seen).order;
     if (component.length > 1 || usersOf(type).includes(type)) {
       for (const member of component) recursive.add(member);

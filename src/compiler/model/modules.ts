@@ -29,6 +29,8 @@ export interface Protocol extends Named {
   declared?: TypeExpression;
 }
 
+export const NO_RESULT: Type = { kind: "null", view: { as: "void" }, properties: {} };
+
 export interface Message extends Annotated, Documented {
   /** On the wire. */
   name: string;

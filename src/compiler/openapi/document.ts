@@ -13,7 +13,7 @@ import { protocolDefinition, typeDefinition } from "../model/avro-json.js";
 import { protocolTypes, referencesOf } from "../model/graph.js";
 import { namedHints, protocolHints } from "../model/json-hints.js";
 import type { Message, Protocol } from "../model/modules.js";
-import type { NamedType } from "../model/types.js";
+import { isStream, type NamedType } from "../model/types.js";
 import { memoize } from "../../codec/resolution/schema.js";
 import {
   anyOf,
@@ -136,8 +136,8 @@ function success(
   components: Components,
 ): JsonSchema {
   if (message.oneWay) return { 202: { description: "The server has taken the message." } };
-  const isStream = message.response.kind === "array" && message.response.view === "stream";
-  if (!isStream) return { 200: response("The result.", components.schemaOf(result)) };
+  if (!isStream(message.response))
+    return { 200: response("The result.", components.schemaOf(result)) };
   const lines = [
     { item: components.schemaOf(result.items) },
     { end: oneOfValues(true) },

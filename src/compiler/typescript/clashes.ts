@@ -5,7 +5,7 @@
 import { append, getOrAdd, groupBy, reachable } from "../collections.js";
 import type { Diagnostics } from "../diagnostics.js";
 import type { Guard } from "../model/guards.js";
-import { namedTypesIn, postOrder, referencesOf, usersAmong } from "../model/graph.js";
+import { namedTypesIn, postOrder, reachedFrom, referencesOf, usersAmong } from "../model/graph.js";
 import { fullName, isNamed, type NamedType, type Type } from "../model/types.js";
 import { escapeName } from "./names.js";
 import type { Place } from "./places.js";
@@ -25,7 +25,7 @@ export class Clashes {
   constructor(roots: Type[], places: Map<NamedType, Place>, diagnostics: Diagnostics) {
     this.#places = places;
     this.#diagnostics = diagnostics;
-    const types = postOrder(namedTypesIn(roots), referencesOf).order;
+    const types = reachedFrom(roots);
     const usersOf = usersAmong(types);
     types.forEach((type, index) => this.#numbers.set(type, index));
     for (const suspect of groupByName(types).flat()) {

@@ -34,7 +34,7 @@ export function applyConversions(reader: ShapeReader, definitions: Definition[])
     }
     for (const key of [value, ...logical]) claimed.set(key, definition);
     accepted.set(definition, shape);
-    reader.conversions.set(value, shape);
+    reader.conversions.shapes.set(value, shape);
   }
   // Only now, as one wire type may hold another conversion's type.
   for (const [definition, shape] of accepted) check(definition, shape, reader, plain);
@@ -81,8 +81,8 @@ function check(
     location,
     fatal: true,
   };
-  if (value.isUnion()) reader.conversions.delete(value);
-  else reader.conversions.set(value, invalid(fault));
+  if (value.isUnion()) reader.conversions.shapes.delete(value);
+  else reader.conversions.shapes.set(value, invalid(fault));
 }
 
 /** The schema's text without its docs, or why there is none. */

@@ -65,26 +65,19 @@ function memberOf(
 /** The conversions that hold in one program. */
 export class Conversions {
   readonly logical: LogicalConversion[] = [];
+  /** By the type that is converted. */
+  readonly shapes = new Map<ts.Type, Shape>();
   readonly #checker: ts.TypeChecker;
-  readonly #shapes = new Map<ts.Type, Shape>();
 
   constructor(checker: ts.TypeChecker) {
     this.#checker = checker;
   }
 
-  set(type: ts.Type, shape: Shape): void {
-    this.#shapes.set(type, shape);
-  }
-
-  delete(type: ts.Type): void {
-    this.#shapes.delete(type);
-  }
-
   /** A conversion for `DateTime<boolean>` holds for `DateTime<true>`. None holds for a subclass. */
   find(type: ts.Type): Shape | undefined {
-    const exact = this.#shapes.get(type);
-    if (exact || this.#shapes.size === 0 || !(type.flags & ts.TypeFlags.Object)) return exact;
-    return [...this.#shapes].find(([value]) => this.#covers(value, type))?.[1];
+    const exact = this.shapes.get(type);
+    if (exact || this.shapes.size === 0 || !(type.flags & ts.TypeFlags.Object)) return exact;
+    return [...this.shapes].find(([value]) => this.#covers(value, type))?.[1];
   }
 
   #covers(value: ts.Type, type: ts.Type): boolean {
@@ -102,7 +95,7 @@ export class Conversions {
 
   /** The conversion for a union that these members include, and the members that it leaves. */
   findUnion(members: readonly ts.Type[]): [Shape, ts.Type[]] | undefined {
-    for (const [value, shape] of this.#shapes) {
+    for (const [value, shape] of this.shapes) {
       if (!value.isUnion() || !value.types.every((one) => members.includes(one))) continue;
       return [shape, members.filter((one) => !value.types.includes(one))];
     }

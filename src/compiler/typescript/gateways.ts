@@ -1,6 +1,7 @@
 /** An interface that extends `RpcGateway`, as a protocol. */
 import { ts } from "ts-morph";
 import type { Message, Protocol } from "../model/modules.js";
+import { isStream } from "../model/types.js";
 import type { TypeExpression } from "../model/user-types.js";
 import { code } from "./expressions.js";
 import { annotationsOf, documented, tagsNamed, type Annotations } from "./jsdoc.js";
@@ -163,10 +164,7 @@ function lowerMethod(method: Method, { name, key, annotations }: MethodHead): Me
       "return Promise<void>, or remove @throws",
     );
   }
-  if (
-    result.oneWay &&
-    parameters.some(({ type }) => type.kind === "array" && type.view === "stream")
-  ) {
+  if (result.oneWay && parameters.some(({ type }) => isStream(type))) {
     diagnostics.error(
       location,
       `"${method.path}" returns void, so it cannot take a stream`,

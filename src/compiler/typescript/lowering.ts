@@ -65,23 +65,19 @@ export class Lowering {
 
   /** Lowers a type that no other holds, and all that it reaches. */
   root(shape: Shape, place: Place): Type {
-    const type = this.#bounded(place, () =>
-      containsItself(shape) ? this.item(shape, place) : this.type(shape, place),
+    return this.member(
+      place,
+      () => this.item(shape, place),
+      (refused) => refused,
     );
-    // Declared types wait their turn, as a chain of them may be too long for the stack.
-    while (this.#pending.length > 0) this.#pending.pop()!();
-    return type;
   }
 
-  /** For a parameter or a result, which is lowered as a field is. */
-  member<T>(place: Place, lower: () => T, fallback: (type: Type) => T): T {
-    let result: T | undefined;
-    const refused = this.#bounded(place, () => {
-      result = lower();
-      return primitive("null");
-    });
+  /** The same for a parameter or a result. `fallback` takes the stand-in for one that is endless. */
+  member<T>(place: Place, lower: () => T, fallback: (refused: Type) => T): T {
+    const result = this.#bounded(lower) ?? fallback(this.refuse(ENDLESS, place));
+    // Declared types wait their turn, as a chain of them may be too long for the stack.
     while (this.#pending.length > 0) this.#pending.pop()!();
-    return result ?? fallback(refused);
+    return result;
   }
 
   type(shape: Shape, place: Place): Type {
@@ -151,14 +147,10 @@ export class Lowering {
       fields: [],
       view,
     });
-    const fill = (): Type => {
-      record.fields = lower(record);
-      return record;
-    };
+    const fill = (): Field[] => (record.fields = lower(record));
     if (place.whole && !place.owner.generic) {
       this.#pending.push(() => {
-        if (this.#bounded(place, fill) !== record)
-          this.faults.set(record, { ...ENDLESS, location: place.location });
+        if (!this.#bounded(fill)) this.faults.set(record, { ...ENDLESS, location: place.location });
       });
       return record;
     }
@@ -240,12 +232,13 @@ export class Lowering {
     return fields;
   }
 
-  #bounded(place: Place, lower: () => Type): Type {
+  /** Nothing, if the expansion goes beyond a limit. */
+  #bounded<T>(lower: () => T): T | undefined {
     this.#expansion = newExpansion();
     try {
       return lower();
     } catch (error) {
-      if (error instanceof Overflow) return this.refuse(ENDLESS, place);
+      if (error instanceof Overflow) return undefined;
       throw error;
     }
   }

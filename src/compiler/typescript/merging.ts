@@ -1,35 +1,20 @@
 /** One shape that holds every value of several that cannot be told apart. */
 import { groupBy, once } from "../collections.js";
-import { atomsOf, isNever, union } from "./shapes.js";
+import { atomsOf, isNever, union, valuesOf } from "./shapes.js";
 import type { Compound, MapShape, Members, ObjectShape, Property, Shape } from "./shapes.js";
 import { positionsOf, valueAt } from "./discriminators.js";
 
 /** The shapes are all objects, all arrays and tuples, all Sets or all Maps. */
 export function merge(shapes: Compound[]): Compound {
-  const id = `(${shapes
-    .map((shape) => shape.id)
-    .sort()
-    .join("+")})`;
+  const ids = shapes.map((shape) => shape.id).sort();
+  const id = `(${ids.join("+")})`;
   const { kind } = shapes[0]!;
-  if (kind === "object") {
-    return {
-      kind,
-      id,
-      members: once(() => mergeMembers((shapes as ObjectShape[]).map((one) => one.members()))),
-    };
-  }
+  const members = once(() => mergeMembers((shapes as ObjectShape[]).map((one) => one.members())));
+  if (kind === "object") return { kind, id, members };
   const item = once(() => distinctUnion(shapes.map(positionsOf).flatMap(valuesOf)));
   if (kind !== "map") return { kind: kind === "set" ? kind : "array", id, item };
-  return {
-    kind,
-    id,
-    item,
-    key: once(() => distinctUnion((shapes as MapShape[]).map((one) => one.key()))),
-  };
-}
-
-function valuesOf({ properties, rest }: Members): Shape[] {
-  return [...properties.map(({ shape }) => shape), ...(rest ? [rest] : [])];
+  const key = once(() => distinctUnion((shapes as MapShape[]).map((one) => one.key())));
+  return { kind, id, item, key };
 }
 
 function mergeMembers(all: Members[]): Members {

@@ -1,7 +1,7 @@
 /** Decides which module holds each type, and which codecs a module exports. */
 import { getOrAdd } from "../collections.js";
 import type { SourceFile } from "../diagnostics.js";
-import { namedTypesIn, postOrder, referencesOf } from "../model/graph.js";
+import { messageTypes, reachedFrom } from "../model/graph.js";
 import type { Module, Protocol, TypeAlias } from "../model/modules.js";
 import { isNamed, type NamedType, type Type } from "../model/types.js";
 import { Clashes } from "./clashes.js";
@@ -23,7 +23,7 @@ export function arrangeModules(
   const seen = new Set<NamedType>();
   for (const roots of settled) {
     moduleOf(roots.source).protocols = roots.protocols;
-    for (const type of postOrder(namedTypesIn(typesOfRoots(roots)), referencesOf, seen).order) {
+    for (const type of reachedFrom(typesOfRoots(roots), seen)) {
       const { owner } = places.get(clashes.originals.get(type) ?? type)!;
       // A package gets no module, and the file of a generic does not know its instances.
       const isHomeless = owner.generic || sources.isLibrary(owner.location.file);
@@ -51,15 +51,7 @@ function emptyModule(source: SourceFile): Module {
 }
 
 function typesOfRoots({ protocols, exports }: Roots): Type[] {
-  return [...exports.map(({ type }) => type), ...protocols.flatMap(typesOfProtocol)];
-}
-
-function typesOfProtocol({ messages }: Protocol): Type[] {
-  return messages.flatMap(({ parameters, response, errors }) => [
-    ...parameters.map(({ type }) => type),
-    response,
-    ...errors,
-  ]);
+  return [...exports.map(({ type }) => type), ...protocols.flatMap(messageTypes)];
 }
 
 function settleRoots(roots: Roots, clashes: Clashes, places: Map<NamedType, Place>): Roots {
@@ -74,8 +66,7 @@ function settleRoots(roots: Roots, clashes: Clashes, places: Map<NamedType, Plac
 /** A gateway's module has a codec for each declared type that its methods reach, wherever that is from. */
 function reachedTypes({ protocols, exports }: Roots, places: Map<NamedType, Place>): TypeAlias[] {
   const names = new Set(exports.map(({ name }) => name));
-  const reached = postOrder(namedTypesIn(protocols.flatMap(typesOfProtocol)), referencesOf).order;
-  return reached.flatMap((type) => {
+  return reachedFrom(protocols.flatMap(messageTypes)).flatMap((type) => {
     const { whole, identifier: name, location, owner } = places.get(type)!;
     if (!whole || name !== owner.identifier || names.has(name)) return [];
     names.add(name);
@@ -84,13 +75,12 @@ function reachedTypes({ protocols, exports }: Roots, places: Map<NamedType, Plac
 }
 
 function settleProtocol(protocol: Protocol, clashes: Clashes): Protocol {
-  const settled = clashes.settle(typesOfProtocol(protocol));
+  const settled = clashes.settle(messageTypes(protocol));
   const messages = protocol.messages.map((message) => ({
     ...message,
     parameters: message.parameters.map((field) => ({ ...field, type: settled(field.type) })),
     response: settled(message.response),
     errors: message.errors.map(settled),
   }));
-  const mentioned = namedTypesIn(typesOfProtocol({ ...protocol, messages }));
-  return { ...protocol, messages, types: postOrder(mentioned, referencesOf).order };
+  return { ...protocol, messages, types: reachedFrom(messageTypes({ messages })) };
 }

@@ -23,18 +23,9 @@ export interface Place {
   location: Location;
 }
 
-export function placeOf(owner: Declaration, expression?: TypeExpression): Place {
-  const { key, identifier, name, formerNames, location } = owner;
-  return {
-    key,
-    identifier,
-    name,
-    formerNames,
-    owner,
-    whole: true,
-    expression: owner.expression ?? expression,
-    location,
-  };
+export function placeOf(owner: Declaration, fallback?: TypeExpression): Place {
+  const { key, identifier, name, formerNames, location, expression = fallback } = owner;
+  return { key, identifier, name, formerNames, owner, whole: true, expression, location };
 }
 
 /** `Order` and `address` give `Order_address`. */

@@ -1,6 +1,6 @@
 /** Reports what cannot be carried, by the path on which a method or an exported type reaches it. */
 import type { Location, SourceFile } from "../diagnostics.js";
-import { namedTypesIn, postOrder, referencesOf, usersAmong } from "../model/graph.js";
+import { innerTypes, namedTypesIn, reachedFrom, usersAmong } from "../model/graph.js";
 import type { Protocol, TypeAlias } from "../model/modules.js";
 import { isNamed, type NamedType, type Type } from "../model/types.js";
 import type { Lowering } from "./lowering.js";
@@ -32,11 +32,8 @@ export class Report {
 
   /** Returns the roots without the exported types that cannot be carried. */
   check(all: Roots[]): Roots[] {
-    const { diagnostics } = this.#sources;
     for (const protocol of all.flatMap(({ protocols }) => protocols)) {
-      for (const { path, problem, help, location } of this.#search(partsOfProtocol(protocol))) {
-        diagnostics.error(location, `${path} ${problem}`, help);
-      }
+      for (const finding of this.#search(partsOfProtocol(protocol))) this.#error(finding);
     }
     const causes = this.#causes(all.flatMap(({ exports }) => exports.map(({ type }) => type)));
     return all.map((roots) => ({
@@ -48,17 +45,11 @@ export class Report {
   #admit({ name, type, location }: TypeAlias, causes: Map<NamedType, Finding>): boolean {
     const root = { type, path: `"${name}"`, lastOwn: location };
     const [own] = isNamed(type) ? [] : this.#direct([root]);
-    const cause =
-      own ??
-      namedTypesIn([type])
-        .map((named) => causes.get(named))
-        .find(Boolean);
+    const inherited = namedTypesIn([type]).map((named) => causes.get(named));
+    const cause = own ?? inherited.find(Boolean);
     const isReported = this.#seen.has(type);
-    for (const { path, problem, help, location, fatal } of this.#search(
-      [root],
-      cause !== undefined,
-    )) {
-      if (fatal) this.#sources.diagnostics.error(location, `${path} ${problem}`, help);
+    for (const finding of this.#search([root], cause !== undefined)) {
+      if (finding.fatal) this.#error(finding);
     }
     if (cause === undefined) return true;
     const isCode =
@@ -75,15 +66,17 @@ export class Report {
     return false;
   }
 
+  #error({ path, problem, help, location }: Finding): void {
+    this.#sources.diagnostics.error(location, `${path} ${problem}`, help);
+  }
+
   /** For each type that cannot be carried, one reason. */
   #causes(roots: Type[]): Map<NamedType, Finding> {
-    const types = postOrder(namedTypesIn(roots), referencesOf).order;
+    const types = reachedFrom(roots);
     const causes = new Map<NamedType, Finding>();
     for (const type of types) {
       const whole = { type, path: `"${type.identifier}"` };
-      const [finding] = this.#lowering.faults.has(type)
-        ? this.#direct([whole])
-        : this.#direct(partsOf(whole));
+      const [finding] = this.#direct(this.#lowering.faults.has(type) ? [whole] : partsOf(whole));
       if (finding) causes.set(type, finding);
     }
     const usersOf = usersAmong(types);
@@ -168,11 +161,10 @@ function partsOf({ type, path }: Part): Part[] {
       ? `${path.slice(0, 100)}…${path.slice(-100, -1)}`
       : path.slice(0, -1);
   const step = (inner: Type, text: string): Part => ({ type: inner, path: `${stem}${text}"` });
-  if (type.kind === "array") return [step(type.items, "[]")];
-  if (type.kind === "map") return [step(type.values, "[]")];
-  if (type.kind === "converted") return [step(type.wire, "")];
-  if (type.kind === "union") return type.branches.map((branch) => step(branch.type, ""));
-  if (type.kind !== "record") return [];
+  if (type.kind !== "record") {
+    const text = type.kind === "array" || type.kind === "map" ? "[]" : "";
+    return innerTypes(type).map((inner) => step(inner, text));
+  }
   return type.fields.map(({ type: inner, key, presence, location }) => {
     if (type.view.as === "wrapper" || presence === "rest") return step(inner, "");
     return { ...step(inner, type.view.as === "tuple" ? `[${key}]` : `.${key}`), lastOwn: location };

@@ -160,6 +160,10 @@ export function isCompound(shape: Shape): shape is Compound {
   return "item" in shape || shape.kind === "object" || shape.kind === "tuple";
 }
 
+export function valuesOf({ properties, rest }: Members): Shape[] {
+  return [...properties.map(({ shape }) => shape), ...(rest ? [rest] : [])];
+}
+
 export const isNever = (shape: Shape): boolean => atomsOf(shape).length === 0;
 
 export const isNullish = ({ kind }: Shape): boolean => kind === "null" || kind === "undefined";

@@ -1,6 +1,6 @@
 /** The parameters and the result of a gateway's method. */
 import { ts } from "ts-morph";
-import type { Message } from "../model/modules.js";
+import { NO_RESULT, type Message } from "../model/modules.js";
 import type { Field, Type } from "../model/types.js";
 import type { TypeExpression } from "../model/user-types.js";
 import { code, writtenExpression } from "./expressions.js";
@@ -175,8 +175,6 @@ function readArgument(
   const shape = fault ? invalid(fault) : reader.read(typeArgumentsOf(checker, type)[0]!, written);
   return { shape, written: writtenExpression(reader.context, written) };
 }
-
-const NO_RESULT: Type = { kind: "null", view: { as: "void" }, properties: {} };
 
 export function lowerResult(
   method: Method,

@@ -13,12 +13,11 @@ export function typeSourcesOf(
 ): Location[] {
   return programs.flatMap((program) => {
     const files = new Map(program.getSourceFiles().map((file) => [sources.fileOf(file), file]));
-    const walk = new Walk(program);
-    for (const { location } of roots) {
+    const starts = roots.flatMap(({ location }) => {
       const file = files.get(location.file);
-      if (file) walk.add(declarationAt(file, location.start));
-    }
-    return walk.run().map((node) => sources.locate(node));
+      return file ? [declarationAt(file, location.start)] : [];
+    });
+    return reachedFiles(program, starts).map((node) => sources.locate(node));
   });
 }
 
@@ -33,63 +32,59 @@ function declarationAt(parent: ts.Node, position: number): ts.Node {
     : child;
 }
 
-class Walk {
-  readonly #program: ts.Program;
-  readonly #checker: ts.TypeChecker;
-  readonly #declarations = new Set<ts.Node>();
-  readonly #symbols = new Set<ts.Symbol>();
-  readonly #files = new Map<ts.SourceFile, ts.Node>();
+/** Follows every name from these declarations, and gives a declaration for each file that it meets. */
+function reachedFiles(program: ts.Program, starts: ts.Node[]): ts.Node[] {
+  const checker = program.getTypeChecker();
+  const pending = new Set<ts.Node>();
+  const followed = new Set<ts.Symbol>();
+  const files = new Map<ts.SourceFile, ts.Node>();
+  const isBuiltIn = (node: ts.Node): boolean =>
+    program.isSourceFileDefaultLibrary(node.getSourceFile());
 
-  constructor(program: ts.Program) {
-    this.#program = program;
-    this.#checker = program.getTypeChecker();
-  }
-
-  add(declaration: ts.Node): void {
+  function add(declaration: ts.Node): void {
     const file = declaration.getSourceFile();
-    if (this.#program.isSourceFileDefaultLibrary(file) || isOwnDeclaration(file.fileName)) return;
-    const known = this.#files.get(file);
+    if (isBuiltIn(file) || isOwnDeclaration(file.fileName)) return;
+    const known = files.get(file);
     if (!known || (!isTypeDeclaration(known) && isTypeDeclaration(declaration))) {
-      this.#files.set(file, declaration);
+      files.set(file, declaration);
     }
     // Of a module or a namespace, only the members that are named count.
     if (!ts.isSourceFile(declaration) && !ts.isModuleDeclaration(declaration)) {
-      this.#declarations.add(declaration);
+      pending.add(declaration);
     }
   }
 
-  run(): ts.Node[] {
-    for (const declaration of this.#declarations) this.#visit(declaration);
-    return [...this.#files.values()];
-  }
-
-  #visit(node: ts.Node): void {
+  function visit(node: ts.Node): void {
     if (ts.isBlock(node) && !decidesType(node)) return;
-    if (ts.isShorthandPropertyAssignment(node)) {
-      this.#follow(this.#checker.getShorthandAssignmentValueSymbol(node));
-    } else if (ts.isIdentifier(node)) this.#follow(this.#checker.getSymbolAtLocation(node));
-    else if (ts.isImportTypeNode(node) && ts.isLiteralTypeNode(node.argument)) {
-      this.#follow(this.#checker.getSymbolAtLocation(node.argument.literal));
-    }
-    node.forEachChild((child) => this.#visit(child));
+    follow(symbolNamedBy(checker, node));
+    node.forEachChild(visit);
   }
 
-  #follow(symbol: ts.Symbol | undefined): void {
-    if (symbol === undefined || this.#symbols.has(symbol)) return;
-    this.#symbols.add(symbol);
+  function follow(symbol: ts.Symbol | undefined): void {
+    if (symbol === undefined || followed.has(symbol)) return;
+    followed.add(symbol);
     const declarations = symbol.declarations ?? [];
     // What a package adds to `Date` or `Array` changes nothing on the wire.
-    if (declarations.some((it) => this.#program.isSourceFileDefaultLibrary(it.getSourceFile())))
-      return;
+    if (declarations.some(isBuiltIn)) return;
     const specifiers = declarations.flatMap((it) => specifierOf(it) ?? []);
     if (specifiers.some((it) => ts.isStringLiteral(it) && /^rpcgen(\/codec)?$/.test(it.text)))
       return;
-    for (const declaration of declarations) this.add(declaration);
-    for (const specifier of specifiers) this.#follow(this.#checker.getSymbolAtLocation(specifier));
-    if (symbol.flags & ts.SymbolFlags.Alias) {
-      this.#follow(this.#checker.getImmediateAliasedSymbol(symbol));
-    }
+    declarations.forEach(add);
+    for (const specifier of specifiers) follow(checker.getSymbolAtLocation(specifier));
+    if (symbol.flags & ts.SymbolFlags.Alias) follow(checker.getImmediateAliasedSymbol(symbol));
   }
+
+  starts.forEach(add);
+  for (const declaration of pending) visit(declaration);
+  return [...files.values()];
+}
+
+function symbolNamedBy(checker: ts.TypeChecker, node: ts.Node): ts.Symbol | undefined {
+  if (ts.isShorthandPropertyAssignment(node))
+    return checker.getShorthandAssignmentValueSymbol(node);
+  if (ts.isIdentifier(node)) return checker.getSymbolAtLocation(node);
+  if (!ts.isImportTypeNode(node) || !ts.isLiteralTypeNode(node.argument)) return undefined;
+  return checker.getSymbolAtLocation(node.argument.literal);
 }
 
 /** The body of a function whose result is inferred. A class's methods are never sent. */

@@ -10,7 +10,7 @@ import { anyOf, classGuard, classOf, overlap, valueSetOf } from "./value-sets.js
 import { within, type Place } from "./places.js";
 import { commonPrimitive, primitive } from "./primitives.js";
 import { separate, type Guarded } from "./union-discrimination.js";
-import { atomsOf, isCompound, isNullish, union } from "./shapes.js";
+import { atomsOf, isCompound, isNullish, union, valuesOf } from "./shapes.js";
 import type {
   ConvertedShape,
   Fault,
@@ -23,11 +23,9 @@ import type {
 interface Choice {
   type: Type;
   guard: Guard;
-  /** Its rank on the wire. */
-  position: number;
   /** Guards with a higher priority are tried first. */
   priority?: number;
-  /** The member that it stands for, or the first of them. */
+  /** The member that it stands for, at the position of the first, which is its rank on the wire. */
   source: Alternative;
 }
 
@@ -55,11 +53,11 @@ export function lowerUnion(lowering: Lowering, shape: Shape, place: Place): Type
     return lowering.refuse(LOOKS_ALIKE, place);
   const choices = [
     ...scalarChoices(lowering, present),
-    ...convertedChoices(lowering, present),
-    ...errorChoices(lowering, present),
+    ...distinct(present.filter(isConverted)).map((one) => convertedChoice(lowering, one)),
+    ...distinct(present.filter(isError)).map((one) => errorChoice(lowering, one)),
     ...separate(present.filter((one) => !isError(one))).map((one) => compoundChoice(lowering, one)),
     ...(json ? [jsonChoice(lowering, json, place)] : []),
-  ].sort((a, b) => a.position - b.position);
+  ].sort((a, b) => a.source.position - b.source.position);
   const kinds = new Set(all.map((one) => one.shape.kind));
   const hasNull = kinds.has("null") && !(json && kinds.has("undefined"));
   return assemble(lowering, choices, { place, hasNull, hasUndefined: kinds.has("undefined") });
@@ -79,7 +77,7 @@ function assemble(
   if (choices.length === 0 && !(hasNull && hasUndefined))
     return primitive(hasNull ? "null" : "undefined");
   if (choices.length === 1 && !hasNull && !hasUndefined) return choices[0]!.type;
-  const branches: Omit<Choice, "source" | "position">[] = wrapClashes(lowering, choices, place);
+  const branches: Omit<Choice, "source">[] = wrapClashes(lowering, choices, place);
   if (hasUndefined)
     branches.unshift({ type: primitive("undefined"), guard: classGuard("undefined") });
   else if (hasNull)
@@ -133,7 +131,7 @@ function wrapClashes(lowering: Lowering, choices: Choice[], place: Place): Choic
     const step = labelOf(source.shape)?.name ?? `${type.kind}${choices.indexOf(choice) + 1}`;
     const at = {
       ...within(place, step, source.place.expression),
-      key: `${place.key}@${choice.position}`,
+      key: `${place.key}@${source.position}`,
     };
     return { ...choice, type: lowering.wrapper(at, () => type) };
   });
@@ -147,7 +145,8 @@ function scalarChoices(lowering: Lowering, alternatives: Alternative[]): Choice[
   );
   return [...groupBy(scalars, ({ shape }) => classOf(shape))].map(([name, members]) => {
     const shapes = members.map(({ shape }) => shape);
-    const source = members.find(({ shape }) => shape.kind !== "literal") ?? members[0]!;
+    const widest = members.find(({ shape }) => shape.kind !== "literal") ?? members[0]!;
+    const source = { ...widest, position: members[0]!.position };
     const isEnum = shapes.every(
       (one) => one.kind === "literal" && (name === "string" || one.symbol !== undefined),
     );
@@ -155,7 +154,7 @@ function scalarChoices(lowering: Lowering, alternatives: Alternative[]): Choice[
       ? lowering.enumeration(enumPlace(members, alternatives), shapes as LiteralShape[])
       : commonPrimitive(shapes);
     // With one branch for the class, its own check gives the better message.
-    return { type, guard: classGuard(name as ValueClass), position: members[0]!.position, source };
+    return { type, guard: classGuard(name as ValueClass), source };
   });
 }
 
@@ -193,42 +192,37 @@ function hidesAmong(shape: Shape, all: Alternative[]): boolean {
   return all.some((one) => one.shape.id !== shape.id && overlap(own, valueSetOf(one.shape)));
 }
 
-function convertedChoices(lowering: Lowering, alternatives: Alternative[]): Choice[] {
-  const distinct = new Map(alternatives.filter(isConverted).map((one) => [one.shape.id, one]));
-  return [...distinct.values()].map((source) => {
-    const { shape, place, position } = source;
-    const guard: Guard = { test: "converted", conversion: shape.conversion };
-    return {
-      type: lowering.converted(shape, place),
-      guard,
-      position,
-      priority: shape.priority,
-      source,
-    };
-  });
+function convertedChoice(lowering: Lowering, source: Alternative<ConvertedShape>): Choice {
+  const { shape, place } = source;
+  const guard: Guard = { test: "converted", conversion: shape.conversion };
+  return { type: lowering.converted(shape, place), guard, priority: shape.priority, source };
 }
 
 function isError(one: Alternative): one is Alternative<ObjectShape> {
   return one.shape.kind === "object" && one.shape.error !== undefined;
 }
 
-function errorChoices(lowering: Lowering, alternatives: Alternative[]): Choice[] {
-  const distinct = new Map(alternatives.filter(isError).map((one) => [one.shape.id, one]));
-  return [...distinct.values()].map((source) => {
-    const type = lowering.compound(source.shape, source.place) as RecordType;
-    const guard: Guard = { test: "instance", of: type };
-    return { type, guard, position: source.position, priority: source.shape.error!.depth, source };
-  });
+function errorChoice(lowering: Lowering, source: Alternative<ObjectShape>): Choice {
+  const type = lowering.compound(source.shape, source.place) as RecordType;
+  return {
+    type,
+    guard: { test: "instance", of: type },
+    priority: source.shape.error!.depth,
+    source,
+  };
+}
+
+function distinct<T extends Alternative>(alternatives: T[]): T[] {
+  return [...new Map(alternatives.map((one) => [one.shape.id, one])).values()];
 }
 
 function compoundChoice(lowering: Lowering, source: Guarded): Choice {
-  const { shape, place, guard, position } = source;
-  return { type: lowering.compound(shape, place), guard, position, source };
+  return { type: lowering.compound(source.shape, source.place), guard: source.guard, source };
 }
 
 function jsonChoice(lowering: Lowering, source: Alternative, place: Place): Choice {
   const guard: Guard = { test: "not", guard: classGuard("undefined") };
-  return { type: lowering.json(place), guard, position: source.position, priority: -1, source };
+  return { type: lowering.json(place), guard, priority: -1, source };
 }
 
 /** Whether every value of the shape comes back from JSON as it was. Numbers may be `NaN`, as in `unknown`. */
@@ -241,11 +235,6 @@ function survivesJson(shape: Shape, seen = new Set<string>()): boolean {
     if (seen.has(atom.id)) return true;
     if (seen.add(atom.id).size > 1000) return false;
     if ("item" in atom) return atom.kind === "array" && survivesJson(atom.item(), seen);
-    const { properties, rest } = atom.members();
-    const values = union([
-      ...properties.map((property) => property.shape),
-      ...(rest ? [rest] : []),
-    ]);
-    return !("error" in atom) && survivesJson(values, seen);
+    return !("error" in atom) && survivesJson(union(valuesOf(atom.members())), seen);
   });
 }

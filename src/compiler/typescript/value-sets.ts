@@ -9,44 +9,30 @@ export interface ValueSet {
   literals: Set<Literal>;
 }
 
-const CLASSES: Record<Exclude<Atom["kind"], "literal" | "converted">, ValueClass[]> = {
-  null: ["null"],
-  undefined: ["undefined"],
-  boolean: ["boolean"],
-  string: ["string"],
-  bigint: ["bigint"],
-  bytes: ["bytes"],
-  buffer: ["bytes"],
-  date: ["date"],
-  int: ["number"],
-  long: ["number"],
-  float: ["number"],
-  double: ["number"],
-  array: ["array"],
-  tuple: ["array"],
-  set: ["set"],
-  map: ["map"],
-  object: ["object"],
-  invalid: ["object"],
-  json: [
-    "null",
-    "undefined",
-    "boolean",
-    "number",
-    "bigint",
-    "string",
-    "bytes",
-    "date",
-    "array",
-    "set",
-    "map",
-    "object",
-  ],
+const CLASSES: Record<Exclude<Atom["kind"], "literal" | "converted" | "json">, ValueClass> = {
+  null: "null",
+  undefined: "undefined",
+  boolean: "boolean",
+  int: "number",
+  long: "number",
+  float: "number",
+  double: "number",
+  bigint: "bigint",
+  string: "string",
+  bytes: "bytes",
+  buffer: "bytes",
+  date: "date",
+  array: "array",
+  tuple: "array",
+  set: "set",
+  map: "map",
+  object: "object",
+  invalid: "object",
 };
 
 export function classOf(atom: Atom): ValueClass | "json" | "converted" {
   if (atom.kind === "json" || atom.kind === "converted") return atom.kind;
-  return atom.kind === "literal" ? (typeof atom.value as ValueClass) : CLASSES[atom.kind][0]!;
+  return atom.kind === "literal" ? (typeof atom.value as ValueClass) : CLASSES[atom.kind];
 }
 
 const valueSets = new WeakMap<Shape, ValueSet>();
@@ -60,7 +46,8 @@ export function valueSetOf(shape: Shape): ValueSet {
     else if (atom.kind === "converted") {
       valueSet.classes.add("converted");
       valueSet.conversions.add(atom.conversion);
-    } else for (const name of CLASSES[atom.kind]) valueSet.classes.add(name);
+    } else if (atom.kind !== "json") valueSet.classes.add(CLASSES[atom.kind]);
+    else for (const name of Object.values(CLASSES)) valueSet.classes.add(name);
   }
   valueSets.set(shape, valueSet);
   return valueSet;
