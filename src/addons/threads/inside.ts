@@ -48,31 +48,24 @@ class Runs implements Host {
   readonly protocol: Protocol;
   readonly chain: Host["chain"];
   readonly validators: Host["validators"];
-  readonly #cancels: Setup["cancels"];
-  readonly #cells: Setup["cells"];
+  readonly #setup: Setup;
   readonly #runs = new Map<number, Run>();
   /** Cancels that have overtaken their calls. */
   readonly #early = new Map<number, Failure>();
   #lastId = 0;
 
-  constructor(
-    protocol: Protocol,
-    handlers: object,
-    hooks: CheckedHooks,
-    { limits, cancels, cells }: Setup,
-  ) {
+  constructor(protocol: Protocol, handlers: object, hooks: CheckedHooks, setup: Setup) {
     this.handlers = handlers;
-    this.coder = new Coder(limits);
+    this.coder = new Coder(setup.limits);
     this.protocol = protocol;
     this.chain = chainOf(hooks.interceptors.map(({ server }) => server));
     this.validators = hooks.validators;
-    this.#cancels = cancels;
-    this.#cells = cells;
+    this.#setup = setup;
   }
 
   receive(message: ToThread): void {
     if (message.kind === "call") this.#start(message);
-    else if (message.kind === "ping") answerPing(this.#cells);
+    else if (message.kind === "ping") answerPing(this.#setup.cells);
     else this.#runs.get(message.id)?.receive(message);
   }
 
@@ -82,7 +75,7 @@ class Runs implements Host {
   }
 
   readCancels(): void {
-    for (let next; (next = receiveMessageOnPort(this.#cancels));) {
+    for (let next; (next = receiveMessageOnPort(this.#setup.cancels));) {
       this.cancel(next.message as Cancel);
     }
   }

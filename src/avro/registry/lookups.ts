@@ -1,5 +1,6 @@
 import { isBadData } from "../checks.js";
 import { RegistryError } from "./errors.js";
+import type { Ask, RestClient } from "./rest-client.js";
 
 const MAX_KEPT = 4096;
 const MAX_RUNNING = 8;
@@ -22,11 +23,11 @@ export class Lookups<T> {
   #forgivenAt = 0;
   #lastFailure: unknown;
 
-  /** @param prepare Called at once if there is no answer. What it returns is called in its turn. */
-  get(key: string, prepare: () => () => Promise<T>): Promise<T> {
+  /** The client's deadline starts at once, so it covers the wait for a turn. */
+  get(key: string, client: RestClient, lookUp: (ask: Ask) => Promise<T>): Promise<T> {
     const known = this.#answers.get(key) ?? this.#attempts.get(key);
     if (known) return known;
-    const answer = keep(this.#attempts, key, this.#run(prepare()));
+    const answer = keep(this.#attempts, key, this.#run(client.start(), lookUp));
     const forget = (): boolean => this.#attempts.delete(key);
     answer.then(
       () => void (keep(this.#answers, key, answer), forget()),
@@ -35,12 +36,12 @@ export class Lookups<T> {
     return answer;
   }
 
-  async #run(lookUp: () => Promise<T>): Promise<T> {
+  async #run(ask: Ask, lookUp: (ask: Ask) => Promise<T>): Promise<T> {
     if (this.#running < MAX_RUNNING) this.#running++;
     else await new Promise<void>((resolve) => this.#waiting.push(resolve));
     try {
       this.#checkFailures();
-      return await lookUp().catch((error: unknown) => {
+      return await lookUp(ask).catch((error: unknown) => {
         this.#forgivenAt = Math.max(this.#forgivenAt, performance.now()) + FAILURE_INTERVAL_MS;
         throw (this.#lastFailure = error);
       });

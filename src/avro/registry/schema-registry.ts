@@ -69,20 +69,16 @@ export class SchemaRegistry {
   }
 
   #idOf(subject: string, schema: string, register: boolean): Promise<number> {
-    return this.#ids.get(JSON.stringify([subject, schema, register]), () => {
-      const ask = this.#client.start();
-      return () => (register ? registerSchema : lookUpSchema)(ask, subject, schema);
-    });
+    const key = JSON.stringify([subject, schema, register]);
+    const find = register ? registerSchema : lookUpSchema;
+    return this.#ids.get(key, this.#client, (ask) => find(ask, subject, schema));
   }
 
   #schemaOf(subject: string, id: number): Promise<string> {
     // A subject such as ":.staging:orders" is in a context, which has ids of its own.
     const query = subject.startsWith(":.") ? `?subject=${encodeURIComponent(subject)}` : "";
     const path = `/schemas/ids/${id}${query}`;
-    return this.#schemas.get(path, () => {
-      const ask = this.#client.start();
-      return () => fetchSchema(ask, path, id);
-    });
+    return this.#schemas.get(path, this.#client, (ask) => fetchSchema(ask, path, id));
   }
 }
 
