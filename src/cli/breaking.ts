@@ -1,21 +1,19 @@
-import type { CommandModule } from "yargs";
 import { PARTY_NAMES, type Finding, type Mode } from "../compiler/compatibility/findings.js";
 import type { Diagnostic } from "../compiler/diagnostics.js";
 import { displayPath } from "../compiler/format-diagnostics.js";
 import { positionOf } from "../compiler/positions.js";
 import { printDiagnostics } from "./report.js";
-import { importPathOption, inputsPositional, projectOption, single, UsageError } from "./usage.js";
+import {
+  defineCommand,
+  importPathOption,
+  inputsOf,
+  inputsPositional,
+  projectOption,
+  single,
+  UsageError,
+} from "./usage.js";
 
-interface Arguments {
-  inputs: string[] | undefined;
-  against: string;
-  mode: Mode | undefined;
-  format: string | undefined;
-  "import-path": string[] | undefined;
-  project: string | undefined;
-}
-
-export const breakingCommand: CommandModule<object, Arguments> = {
+export const breakingCommand = defineCommand({
   command: "breaking [inputs..]",
   describe: "List the changes that break old clients or old servers",
   builder: (yargs) =>
@@ -50,9 +48,7 @@ export const breakingCommand: CommandModule<object, Arguments> = {
   async handler({ against, mode, format, project, importPath: importPaths, ...argv }) {
     const { checkAgainst } = await import("../compiler/compatibility/check.js");
     const { GitError } = await import("../compiler/compatibility/git/repository.js");
-    // What follows "--" is in `_`, after the command's name.
-    const named = [...(argv.inputs ?? []), ...argv._.slice(1).map(String)];
-    const options = { inputs: named.length > 0 ? named : undefined, importPaths, project };
+    const options = { inputs: inputsOf(argv.inputs, argv._.slice(1)), importPaths, project };
     const { errors, findings } = await checkAgainst(against, options, mode).catch(
       (error: unknown) => {
         if (!(error instanceof GitError)) throw error;
@@ -74,7 +70,7 @@ export const breakingCommand: CommandModule<object, Arguments> = {
     }
     if (errors.length + breaks > 0) process.exitCode = 1;
   },
-};
+});
 
 function toDiagnostic({ severity, location, message, help, affects }: Finding): Diagnostic {
   if (affects.length === 0) return { severity, location, help, message };

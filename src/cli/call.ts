@@ -1,13 +1,7 @@
-import type { CommandModule } from "yargs";
-import { pairsOption, remoteOptions, type RemoteArguments } from "./remote/options.js";
-import { single, UsageError } from "./usage.js";
+import { pairsOption, remoteOptions } from "./remote/options.js";
+import { defineCommand, single, UsageError } from "./usage.js";
 
-export interface CallArguments extends RemoteArguments {
-  method: string;
-  json: string | undefined;
-}
-
-export const callCommand: CommandModule<object, CallArguments> = {
+export const callCommand = defineCommand({
   command: "call <address> <method> [json]",
   describe: "Call a method of a running server, and print the result as JSON",
   builder: (yargs) =>
@@ -29,7 +23,7 @@ export const callCommand: CommandModule<object, CallArguments> = {
     const { callMethod } = await import("./remote/call-method.js");
     await withServer(argv, (server) => callMethod(server, argv));
   },
-};
+});
 
 function parseToken(given: string | string[]): bigint {
   const text = single<string>("fencing-token")(given);

@@ -1,12 +1,7 @@
-import type { CommandModule } from "yargs";
 import { printFailure } from "./report.js";
+import { defineCommand } from "./usage.js";
 
-interface Arguments {
-  file: string;
-  schema: boolean | undefined;
-}
-
-export const catCommand: CommandModule<object, Arguments> = {
+export const catCommand = defineCommand({
   command: "cat <file>",
   describe: "Print the records of an Avro container file as JSON lines",
   builder: (yargs) =>
@@ -24,4 +19,4 @@ export const catCommand: CommandModule<object, Arguments> = {
       printFailure((error as Error).message);
     }
   },
-};
+});

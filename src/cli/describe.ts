@@ -1,12 +1,9 @@
-import type { CommandModule } from "yargs";
 import { stringifyJson } from "../codec/json.js";
-import { remoteOptions, type RemoteArguments } from "./remote/options.js";
+import { remoteOptions } from "./remote/options.js";
 import { printRemoteText } from "./report.js";
+import { defineCommand } from "./usage.js";
 
-export const describeCommand: CommandModule<
-  object,
-  RemoteArguments & { json?: boolean | undefined }
-> = {
+export const describeCommand = defineCommand({
   command: "describe <address>",
   describe: "Print a running server's methods, each with a sample call",
   builder: (yargs) =>
@@ -25,4 +22,4 @@ export const describeCommand: CommandModule<
       );
     });
   },
-};
+});

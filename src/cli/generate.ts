@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import type { Argv, CommandModule } from "yargs";
 import { printBuild } from "./report.js";
 import {
+  defineCommand,
   importPathOption,
+  inputsOf,
   inputsPositional,
   longOption,
   projectOption,
@@ -10,50 +11,46 @@ import {
   UsageError,
 } from "./usage.js";
 
-type Arguments = Awaited<ReturnType<typeof builder>["argv"]>;
-
-// eslint-disable-next-line @typescript-eslint/explicit-function-return-type -- yargs infers it
-function builder(yargs: Argv) {
-  return yargs
-    .positional("inputs", inputsPositional)
-    .options({
-      out: {
-        alias: "o",
-        type: "string",
-        coerce: single("out"),
-        describe: "The folder to write to",
-        defaultDescription: "generated",
-      },
-      "import-path": importPathOption,
-      long: longOption,
-      project: projectOption,
-      "import-extension": {
-        choices: [".js", ".ts", "none"],
-        type: "string",
-        coerce: single<".js" | ".ts" | "none">("import-extension"),
-        describe: "What relative imports in generated code end in",
-      },
-      check: { type: "boolean", describe: "Write nothing, and fail if the output is stale" },
-      watch: { alias: "w", type: "boolean", describe: "Generate again whenever an input changes" },
-    })
-    .example("$0", "Generate from idl into generated")
-    .example("$0 generate schemas -o src/rpc", "Choose the input and the output")
-    .example("$0 generate --watch", "Keep the output up to date")
-    .example("$0 generate --check", "Fail in CI if the output is stale")
-    .check(({ check, watch }) => !(check && watch) || "--check and --watch exclude each other");
-}
-
-export const generateCommand: CommandModule<object, Arguments> = {
+export const generateCommand = defineCommand({
   command: ["generate [inputs..]", "$0"],
   describe: "Generate stubs and codecs from TypeScript or Avro",
-  builder: builder as (yargs: Argv) => Argv<Arguments>,
+  builder: (yargs) =>
+    yargs
+      .positional("inputs", inputsPositional)
+      .options({
+        out: {
+          alias: "o",
+          type: "string",
+          coerce: single("out"),
+          describe: "The folder to write to",
+          defaultDescription: "generated",
+        },
+        "import-path": importPathOption,
+        long: longOption,
+        project: projectOption,
+        "import-extension": {
+          choices: [".js", ".ts", "none"],
+          type: "string",
+          coerce: single<".js" | ".ts" | "none">("import-extension"),
+          describe: "What relative imports in generated code end in",
+        },
+        check: { type: "boolean", describe: "Write nothing, and fail if the output is stale" },
+        watch: {
+          alias: "w",
+          type: "boolean",
+          describe: "Generate again whenever an input changes",
+        },
+      })
+      .example("$0", "Generate from idl into generated")
+      .example("$0 generate schemas -o src/rpc", "Choose the input and the output")
+      .example("$0 generate --watch", "Keep the output up to date")
+      .example("$0 generate --check", "Fail in CI if the output is stale")
+      .check(({ check, watch }) => !(check && watch) || "--check and --watch exclude each other"),
   async handler(argv) {
     const { out, long, project, importExtension, check, importPath: importPaths } = argv;
-    // What follows "--" is in `_`, after the command's name.
-    const rest = argv._.map(String).slice(argv._[0] === "generate" ? 1 : 0);
-    const named = [...(argv.inputs ?? []), ...rest];
-    if (argv._[0] !== "generate" && !out) refuseUnknownCommand(named[0]);
-    const inputs = named.length > 0 ? named : undefined;
+    const isNamed = argv._[0] === "generate";
+    const inputs = inputsOf(argv.inputs, argv._.slice(isNamed ? 1 : 0));
+    if (!isNamed && !out) refuseUnknownCommand(inputs?.[0]);
     const options = { inputs, out, importPaths, long, project, importExtension, check };
     if (argv.watch) return (await import("./watch.js")).watch(options);
     const { build } = await import("../compiler/build.js");
@@ -61,7 +58,7 @@ export const generateCommand: CommandModule<object, Arguments> = {
     printBuild(result);
     if (!result.plan) process.exitCode = 1;
   },
-};
+});
 
 /** This command's name may be left out, so a misspelt command would pass for a missing input. */
 function refuseUnknownCommand(word: string | undefined): void {

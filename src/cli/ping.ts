@@ -1,7 +1,7 @@
-import type { CommandModule } from "yargs";
-import { remoteOptions, type RemoteArguments } from "./remote/options.js";
+import { remoteOptions } from "./remote/options.js";
+import { defineCommand } from "./usage.js";
 
-export const pingCommand: CommandModule<object, RemoteArguments> = {
+export const pingCommand = defineCommand({
   command: "ping <address>",
   describe: "Exit with 0 if a server answers and takes calls",
   builder: (yargs) =>
@@ -16,4 +16,4 @@ export const pingCommand: CommandModule<object, RemoteArguments> = {
       console.log(`${argv.address} answered in ${Math.ceil(performance.now() - start)} ms`);
     });
   },
-};
+});

@@ -8,7 +8,7 @@ import { stringifyJson, type Json } from "../codec/json.js";
 import { defaultLimits } from "../codec/limits.js";
 import { parseSchemaText } from "../codec/resolution/schema-text.js";
 import { readJson } from "./remote/read-json.js";
-import { printRemoteText } from "./report.js";
+import { isOutputRead, printRemoteText } from "./report.js";
 
 const BATCH_LENGTH = 2 ** 16;
 
@@ -20,11 +20,10 @@ export async function printFileSchema(source: FileSource): Promise<void> {
 
 export async function printRecords(source: FileSource): Promise<void> {
   let batch = "";
-  /** Returns false if the reader has left, as `head` does. */
-  async function flush(): Promise<boolean> {
+  function flush(): Promise<boolean> {
     if (batch !== "") printRemoteText(batch.slice(0, -1));
     batch = "";
-    return new Promise((resolve) => process.stdout.write("", (error) => resolve(!error)));
+    return isOutputRead();
   }
   try {
     for await (const records of readRecords(source, defaultLimits, readerFor)) {

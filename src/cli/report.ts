@@ -1,11 +1,18 @@
 import type { Build } from "../compiler/build.js";
-import type { Diagnostic } from "../compiler/diagnostics.js";
+import type { Diagnostic, Diagnostics } from "../compiler/diagnostics.js";
 import { displayPath, formatDiagnostics } from "../compiler/format-diagnostics.js";
 
 export function printDiagnostics(diagnostics: readonly Diagnostic[]): void {
   const { stderr } = process;
   const color = stderr.isTTY && stderr.hasColors();
   stderr.write(formatDiagnostics(diagnostics, { cwd: process.cwd(), color }));
+}
+
+/** For a command whose result is a document. Without one, it has failed. */
+export function printDocument(text: string | undefined, { all }: Diagnostics): void {
+  printDiagnostics(all);
+  if (text === undefined) process.exitCode = 1;
+  else process.stdout.write(`${text}\n`);
 }
 
 /** Diagnostics go to standard error, and one line on what was done to standard output. */
@@ -29,6 +36,11 @@ export function printFailure(message: string, help?: string): void {
 
 export function printRemoteText(text: string): void {
   process.stdout.write(`${defuse(text)}\n`);
+}
+
+/** Waits until the output has been taken. False if its reader has left, as `head` does. */
+export function isOutputRead(): Promise<boolean> {
+  return new Promise((resolve) => process.stdout.write("", (error) => resolve(!error)));
 }
 
 /** A server's text must not drive the terminal. The escapes are JSON's, so JSON stays the same. */

@@ -1,13 +1,8 @@
-import type { CommandModule } from "yargs";
-import { printDiagnostics } from "./report.js";
-import { importPathOption } from "./usage.js";
+import { Diagnostics } from "../compiler/diagnostics.js";
+import { printDocument } from "./report.js";
+import { defineCommand, importPathOption } from "./usage.js";
 
-interface Arguments {
-  file: string;
-  "import-path": string[] | undefined;
-}
-
-export const schemaCommand: CommandModule<object, Arguments> = {
+export const schemaCommand = defineCommand({
   command: "schema <file>",
   describe: "Print a file's Avro JSON, with its imports resolved",
   builder: (yargs) =>
@@ -18,9 +13,7 @@ export const schemaCommand: CommandModule<object, Arguments> = {
       .example("$0 schema order.avsc -I shared", "Take missing names from a folder"),
   async handler({ file, importPath: importPaths }) {
     const { printSchema } = await import("../compiler/print-schema.js");
-    const { text, diagnostics } = await printSchema(file, importPaths);
-    printDiagnostics(diagnostics);
-    if (text === undefined) process.exitCode = 1;
-    else process.stdout.write(`${text}\n`);
+    const diagnostics = new Diagnostics();
+    printDocument(await printSchema(file, importPaths, diagnostics), diagnostics);
   },
-};
+});

@@ -1,7 +1,27 @@
 /** What the commands share in reading their arguments. */
+import type { ArgumentsCamelCase, Argv, CommandModule } from "yargs";
 
 /** Ends the run with exit code 2. */
 export class UsageError extends Error {}
+
+/** Gives the handler's arguments the types of the builder's options. */
+export function defineCommand<Arguments>(command: {
+  command: string | string[];
+  describe: string;
+  builder(yargs: Argv): Argv<Arguments>;
+  handler(argv: ArgumentsCamelCase<Arguments>): Promise<void>;
+}): CommandModule<object, Arguments> {
+  return command;
+}
+
+/** The paths that were given, if any. `rest` has those after "--", which yargs leaves in `_`. */
+export function inputsOf(
+  inputs: string[] = [],
+  rest: (string | number)[] = [],
+): string[] | undefined {
+  const named = [...inputs, ...rest.map(String)];
+  return named.length > 0 ? named : undefined;
+}
 
 export const inputsPositional = {
   type: "string",

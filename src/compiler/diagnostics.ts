@@ -1,3 +1,5 @@
+import { compareText } from "./collections.js";
+
 export interface SourceFile {
   /** Absolute. */
   readonly path: string;
@@ -20,6 +22,11 @@ export interface Diagnostic {
   readonly help: string | undefined;
 }
 
+/** By file and position. Those without a place come first. */
+export function byPlace({ location: a }: Diagnostic, { location: b }: Diagnostic): number {
+  return compareText(a?.file.path ?? "", b?.file.path ?? "") || (a?.start ?? 0) - (b?.start ?? 0);
+}
+
 /** Of each severity. A file of junk would otherwise fill the memory and the terminal. */
 const MAX_REPORTS = 5000;
 
@@ -33,15 +40,19 @@ export class Diagnostics {
     return this.#counts.error > 0;
   }
 
+  get errors(): Diagnostic[] {
+    return this.all.filter(({ severity }) => severity === "error");
+  }
+
   error(location: Location | undefined, message: string, help?: string): void {
-    this.#add({ severity: "error", location, message, help });
+    this.add({ severity: "error", location, message, help });
   }
 
   warning(location: Location | undefined, message: string, help?: string): void {
-    this.#add({ severity: "warning", location, message, help });
+    this.add({ severity: "warning", location, message, help });
   }
 
-  #add(diagnostic: Diagnostic): void {
+  add(diagnostic: Diagnostic): void {
     const { severity, location, message } = diagnostic;
     if (this.#counts[severity] > MAX_REPORTS) return;
     const key = `${location?.file.path}:${location?.start}:${message}`;

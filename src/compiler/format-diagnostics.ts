@@ -1,5 +1,5 @@
 import { isAbsolute, relative } from "node:path";
-import type { Diagnostic, Location } from "./diagnostics.js";
+import { byPlace, type Diagnostic, type Location } from "./diagnostics.js";
 import { positionOf } from "./positions.js";
 
 export interface FormatOptions {
@@ -27,12 +27,6 @@ export function formatDiagnostics(all: readonly Diagnostic[], options: FormatOpt
 
 export function displayPath(path: string, cwd: string): string {
   return printable(isAbsolute(path) ? relative(cwd, path) || "." : path);
-}
-
-function byPlace({ location: a }: Diagnostic, { location: b }: Diagnostic): number {
-  const [first, second] = [a?.file.path ?? "", b?.file.path ?? ""];
-  if (first !== second) return first < second ? -1 : 1;
-  return (a?.start ?? 0) - (b?.start ?? 0);
 }
 
 function linesOf(diagnostic: Diagnostic, cwd: string, paint: Paint): string[] {

@@ -26,8 +26,7 @@ export async function loadModules(
   const parts: Loaded[] = [];
   if (inputs.typescript.length > 0) {
     const { loadTypeScript } = await import("./typescript/index.js");
-    const { project } = settings;
-    parts.push(loadTypeScript(inputs.typescript, project ? { project } : {}, diagnostics));
+    parts.push(loadTypeScript(inputs.typescript, settings, diagnostics));
   }
   const conversions = parts[0]?.conversions;
   parts.unshift(loadAvro(inputs.avro, { ...settings, conversions }, diagnostics));

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { type Json, stringifyJson } from "../codec/json.js";
 import { loadAvro } from "./avro/index.js";
-import { type Diagnostic, Diagnostics } from "./diagnostics.js";
+import { Diagnostics } from "./diagnostics.js";
 import { findInputs } from "./inputs.js";
 import { loadModules } from "./load.js";
 import { protocolJson, schemaJson } from "./model/avro-json.js";
@@ -13,12 +13,11 @@ import { resolveSettings, type Settings } from "./settings.js";
 export async function printSchema(
   file: string,
   importPaths: string[] | undefined,
-): Promise<{ text: string | undefined; diagnostics: Diagnostic[] }> {
-  const diagnostics = new Diagnostics();
+  diagnostics: Diagnostics,
+): Promise<string | undefined> {
   const settings = resolveSettings({ inputs: [file], importPaths }, diagnostics);
   const print = diagnostics.hasErrors ? undefined : await load(file, settings, diagnostics);
-  const text = print && !diagnostics.hasErrors ? stringifyJson(print(), "  ") : undefined;
-  return { text, diagnostics: diagnostics.all };
+  return print && !diagnostics.hasErrors ? stringifyJson(print(), "  ") : undefined;
 }
 
 /** The project's inputs that define conversions, which hold for all its files. */

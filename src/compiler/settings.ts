@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { findNodeAtLocation, getNodeValue, type Node, parseTree } from "jsonc-parser";
 import { isJsonObject } from "../codec/json.js";
+import { locate } from "./avro/json/tree.js";
 import type { Diagnostics, Location } from "./diagnostics.js";
 import { readSource } from "./read-source.js";
 import { didYouMean } from "./suggest.js";
@@ -115,26 +116,21 @@ function packageEntries(cwd: string, diagnostics: Diagnostics): Entry[] {
   const path = join(cwd, "package.json");
   const file = existsSync(path) ? readSource(path, diagnostics) : undefined;
   if (!file) return [];
-  const locate = ({ offset, length }: Pick<Node, "offset" | "length">): Location => ({
-    file,
-    start: offset,
-    end: offset + length,
-  });
   const errors: Parameters<typeof parseTree>[1] = [];
   const tree = parseTree(file.text, errors);
   if (!tree || errors[0]) {
-    diagnostics.error(locate(errors[0]!), "this is not valid JSON");
+    diagnostics.error(locate(errors[0]!, file), "this is not valid JSON");
     return [];
   }
   const settings = findNodeAtLocation(tree, ["rpcgen"]);
   if (!settings) return [];
   if (settings.type !== "object") {
-    diagnostics.error(locate(settings), '"rpcgen" must be an object of settings');
+    diagnostics.error(locate(settings, file), '"rpcgen" must be an object of settings');
     return [];
   }
   return settings.children!.map(({ children }) => {
     const [key, value] = children as [Node, Node];
-    const locations = { keyLocation: locate(key), valueLocation: locate(value) };
+    const locations = { keyLocation: locate(key, file), valueLocation: locate(value, file) };
     return { key: key.value, value: getNodeValue(value), ...locations };
   });
 }

@@ -19,7 +19,7 @@ test.each(withProtocols)("a validator accepts the document of $file", async ({ m
 });
 
 test("and that of idl/", async () => {
-  const { text } = await printOpenApi({ cwd: root, inputs: ["idl"] });
+  const text = await printOpenApi({ cwd: root, inputs: ["idl"] }, new Diagnostics());
   const document = JSON.parse(text);
   expect(await validator.validate(document)).toEqual({ valid: true });
   expect(Object.keys(document.paths)).toContain("/Bank/withdraw");

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { buffer } from "node:stream/consumers";
 import { isJsonObject, stringifyJson, type Json, type JsonObject } from "../../codec/json.js";
 import { ask, stream, tell } from "../../codec/stub.js";
@@ -6,7 +5,7 @@ import { parseJsonTree, valueOf } from "../../compiler/avro/json/tree.js";
 import { Diagnostics } from "../../compiler/diagnostics.js";
 import { positionOf } from "../../compiler/positions.js";
 import { didYouMean } from "../../compiler/suggest.js";
-import { printFailure, printRemoteText } from "../report.js";
+import { isOutputRead, printFailure, printRemoteText } from "../report.js";
 import { UsageError } from "../usage.js";
 import { dynamicMethod, dynamicProtocol } from "./dynamic-protocol.js";
 import type { RemoteServer } from "./server.js";
@@ -32,16 +31,8 @@ export async function callMethod(
     return printRemoteText(stringifyJson(await ask(stub, method, args), "  "));
   for await (const item of stream<Json>(stub, method, args)) {
     printRemoteText(stringifyJson(item));
-    // An error here is a reader that has left, such as `head`.
-    const isTaken = process.stdout.writableNeedDrain ? once(process.stdout, "drain") : undefined;
-    if (
-      process.stdout.errored ||
-      (await isTaken?.then(
-        () => false,
-        () => true,
-      ))
-    )
-      return;
+    const { errored, writableNeedDrain } = process.stdout;
+    if (errored || (writableNeedDrain && !(await isOutputRead()))) return;
   }
 }
 

@@ -47,16 +47,13 @@ export function remoteOptions(yargs: Argv): Argv<RemoteArguments> {
     .implies({ cert: "key", key: "cert" });
 }
 
-interface Option<T, Given> {
+export interface Option<T> {
   type: "string";
   describe: string;
-  coerce: (value: Given) => T;
+  coerce: (value: string | string[]) => T;
 }
 
-export function pairsOption(
-  name: string,
-  describe: string,
-): Option<Record<string, string>, string | string[]> {
+export function pairsOption(name: string, describe: string): Option<Record<string, string>> {
   const split = (pair: string): [string, string] => {
     const at = pair.indexOf("=");
     if (at < 1) throw new UsageError(`--${name} takes KEY=VALUE`);
@@ -67,7 +64,7 @@ export function pairsOption(
   return { type: "string", describe: `${describe}; may be repeated`, coerce };
 }
 
-function fileOption(name: string, describe: string): Option<Buffer, string | string[]> {
+function fileOption(name: string, describe: string): Option<Buffer> {
   return { type: "string", describe, coerce: (path) => readFileSync(single<string>(name)(path)) };
 }
 

@@ -1,9 +1,9 @@
 /** The files of `rpcgen init`, in the current folder. */
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import Handlebars from "handlebars";
 import { isDynamicPattern } from "tinyglobby";
 import type { Diagnostics } from "../../compiler/diagnostics.js";
+import { loadTemplate } from "../../compiler/emit/templates.js";
 import { displayPath } from "../../compiler/format-diagnostics.js";
 import { isInputName } from "../../compiler/inputs.js";
 import { portableRelative } from "../../compiler/paths.js";
@@ -13,7 +13,6 @@ import { PackageJson } from "./package-json.js";
 
 type Log = (line: string) => void;
 
-const TEMPLATES = new URL("../../../templates/init/", import.meta.url);
 const SERVER = "greeter-server.ts";
 const CLIENT = "greeter-client.ts";
 /** What a folder may hold after `git init` and an install, with no project in it yet. */
@@ -61,18 +60,13 @@ function write(settings: Settings, inputs: string, log: Log): string[] {
   const wanted = isNew ? { ...files, tsconfig: "tsconfig.json" } : files;
   for (const [template, name] of Object.entries(wanted)) {
     const path = resolve(cwd, name);
-    const isWritten = create(path, render(template, { generate, module, isStrippable }));
-    log(`${isWritten ? "wrote" : "kept "} ${displayPath(path, cwd)}`);
+    const text = loadTemplate(`init/${template}`)({ generate, module, isStrippable });
+    log(`${create(path, text) ? "wrote" : "kept "} ${displayPath(path, cwd)}`);
   }
   const added = manifest.save();
   log(added.length > 0 ? `added ${added.join(", ")} to package.json` : "kept  package.json");
   const run = needsTsx ? `${manager.exec} tsx` : "node";
   return [...install, generate, `${run} ${SERVER}`, `${run} ${CLIENT}   # in another terminal`];
-}
-
-function render(template: string, view: object): string {
-  const text = readFileSync(new URL(`${template}.hbs`, TEMPLATES), "utf8").replaceAll("\r\n", "\n");
-  return Handlebars.compile(text, { strict: true, noEscape: true })(view);
 }
 
 /** Tells whether the name was free. */

@@ -3,18 +3,15 @@ import { resolve } from "node:path";
 import type { Diagnostics } from "../diagnostics.js";
 import type { Loaded } from "../load.js";
 import type { Module } from "../model/modules.js";
-import type { LogicalConversion } from "../model/types.js";
 import { checkConflicts } from "./conflicts.js";
 import { Files } from "./files.js";
-import { LogicalTypes, type LongMode } from "./logical-types.js";
+import { LogicalTypes, type LogicalOptions } from "./logical-types.js";
 import { type Contents, ModuleBuilder } from "./modules.js";
 import { Resolver } from "./resolver.js";
 import { UnknownNames } from "./unknown-names.js";
 
-export interface AvroOptions {
+export interface AvroOptions extends LogicalOptions {
   importPaths?: string[] | undefined;
-  long?: LongMode | undefined;
-  conversions?: readonly LogicalConversion[] | undefined;
 }
 
 export interface LoadedAvro extends Loaded {

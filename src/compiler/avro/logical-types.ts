@@ -11,11 +11,9 @@ import { didYouMean } from "../suggest.js";
 /** Java holds a precision in an int. */
 const MAX_PRECISION = 2 ** 31 - 1;
 
-/** How a `long` looks in JavaScript. */
-export type LongMode = "bigint" | "number";
-
-interface Options {
-  long?: LongMode | undefined;
+export interface LogicalOptions {
+  /** How a `long` looks in JavaScript. */
+  long?: "bigint" | "number" | undefined;
   conversions?: readonly LogicalConversion[] | undefined;
 }
 
@@ -27,11 +25,11 @@ interface Carrier {
 }
 
 export class LogicalTypes {
-  readonly #long: LongMode;
+  readonly #long: LogicalOptions["long"];
   readonly #conversions: readonly LogicalConversion[];
   readonly #diagnostics: Diagnostics;
 
-  constructor({ long = "bigint", conversions = [] }: Options, diagnostics: Diagnostics) {
+  constructor({ long, conversions = [] }: LogicalOptions, diagnostics: Diagnostics) {
     this.#long = long;
     this.#conversions = conversions;
     this.#diagnostics = diagnostics;

@@ -93,16 +93,15 @@ function hasStreamMark(type: Type, holder: Annotated): boolean {
 }
 
 function markStreams(message: Message, diagnostics: Diagnostics): void {
-  const isMarked = (type: Type, holder: Annotated): boolean =>
-    type.kind === "array" && hasStreamMark(type, holder);
-  const asStream = (type: Type): Type =>
-    type.kind === "array" ? { ...type, view: "stream" } : type;
-  if (isMarked(message.response, message)) message.response = asStream(message.response);
+  const asStream = (type: Type, holder: Annotated): Type | undefined =>
+    type.kind === "array" && hasStreamMark(type, holder) ? { ...type, view: "stream" } : undefined;
+  message.response = asStream(message.response, message) ?? message.response;
   let hasRoom = !message.oneWay;
   for (const parameter of message.parameters) {
-    if (!isMarked(parameter.type, parameter)) continue;
+    const stream = asStream(parameter.type, parameter);
+    if (!stream) continue;
     if (hasRoom) {
-      parameter.type = asStream(parameter.type);
+      parameter.type = stream;
       parameter.presence = "required";
     } else {
       const help = "a two-way message can stream one parameter, and a one-way message none";

@@ -3,14 +3,18 @@ import { resolve } from "node:path";
 import { Diagnostics, type Diagnostic } from "../diagnostics.js";
 import { findInputs } from "../inputs.js";
 import { loadModules, type Loaded } from "../load.js";
+import type { Module } from "../model/modules.js";
 import { ancestorsOf, identityOf, isAtOrInside, isInside, statOf } from "../paths.js";
 import { resolveSettings, type GenerateOptions } from "../settings.js";
-import { findBreakingChanges } from "./compare.js";
-import type { Finding, Mode } from "./findings.js";
+import { compareCodecs } from "./codecs.js";
+import { Findings, type Change, type Finding, type Mode } from "./findings.js";
 import { loadCommit } from "./git/old-version.js";
+import { checkRedefinitions } from "./namesakes.js";
 import { filesOf, findInFolder, keepFiles, type OldVersion, type Sources } from "./old-inputs.js";
 import { packageOf } from "./packages.js";
+import { compareProtocols } from "./protocols.js";
 import { checkSharedFile } from "./shared-files.js";
+import { Version } from "./version.js";
 
 export interface Verdict {
   /** Why one of the versions could not be read. If there are any, nothing was compared. */
@@ -54,14 +58,18 @@ function compare(
   const problems = distinct(before.problems);
   const errors = [...problems, ...diagnostics].filter(({ severity }) => severity === "error");
   if (errors.length > 0) return { errors: errors.map(relabel), findings: [] };
-  const gaps = problems.map((it): Finding => ({
-    ...it,
-    location: it.location!,
-    help: it.help!,
-    affects: [],
-  }));
+  const gaps = problems.map((it): Finding => ({ ...(it as Change), affects: [] }));
   const findings = [...findBreakingChanges(before.modules!, after.modules, mode), ...gaps];
   return { errors, findings: findings.map(relabel) };
+}
+
+/** Lists the changes that keep two versions from working together, in the directions of `mode`. */
+function findBreakingChanges(before: Module[], after: Module[], mode: Mode): Finding[] {
+  const findings = new Findings(mode);
+  const comparison = { before: new Version(before), after: new Version(after), findings };
+  compareCodecs(comparison, compareProtocols(comparison));
+  checkRedefinitions(comparison);
+  return findings.list();
 }
 
 async function loadFolder(
@@ -74,20 +82,15 @@ async function loadFolder(
   const diagnostics = new Diagnostics();
   const loaded = await loadModules(sources.inputs, sources.settings, diagnostics);
   const isCheckout = sources.settings.cwd === folder;
-  const sharing = {
-    against,
-    oldFolders: isCheckout ? ancestorsOf(folder) : undefined,
-    options,
-    current,
-  };
+  const oldFolders = isCheckout ? ancestorsOf(folder) : undefined;
+  const sharing = { against, oldFolders, options, current };
   const todays = new Set(after.typeSources().map(({ file }) => identityOf(file.path)));
   const shared = loaded.typeSources().flatMap((location) => {
     const path = identityOf(location.file.path);
     if (isAtOrInside(path, identityOf(folder)) || !todays.has(path)) return [];
     return checkSharedFile({ ...location, file: { ...location.file, path } }, sharing);
   });
-  const errors = diagnostics.all.filter(({ severity }) => severity === "error");
-  return { modules: loaded.modules, problems: [...errors, ...shared] };
+  return { modules: loaded.modules, problems: [...diagnostics.errors, ...shared] };
 }
 
 /** A package is reported once, however many of its files hold types. */

@@ -1,4 +1,4 @@
-import type { Diagnostic, Location } from "../diagnostics.js";
+import { byPlace, type Diagnostic, type Location } from "../diagnostics.js";
 
 /** Who meets a change. The first two are the directions of a call, the others those of a codec. */
 export type Party = "old-client" | "new-client" | "old-data" | "new-data";
@@ -14,12 +14,10 @@ export const PARTY_NAMES: Record<Party, string> = {
 export type Direction = "backward" | "forward";
 export type Mode = Direction | "full";
 
-export interface Change {
-  /** An error makes some value or call fail. A warning loses or alters one without failing. */
-  readonly severity: Diagnostic["severity"];
+/** An error makes some value or call fail. A warning loses or alters one without failing. */
+export interface Change extends Diagnostic {
   /** In the new version, unless nothing is left of the subject there. */
   readonly location: Location;
-  readonly message: string;
   readonly help: string;
 }
 
@@ -57,8 +55,6 @@ export class Findings {
 
   /** In the order of the source. */
   list(): Finding[] {
-    return [...this.#byKey.values()].sort(({ location: a }, { location: b }) =>
-      a.file.path === b.file.path ? a.start - b.start : a.file.path < b.file.path ? -1 : 1,
-    );
+    return [...this.#byKey.values()].sort(byPlace);
   }
 }

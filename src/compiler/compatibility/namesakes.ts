@@ -6,7 +6,7 @@ import type { Location } from "../diagnostics.js";
 import { displayPath } from "../format-diagnostics.js";
 import type { Protocol } from "../model/modules.js";
 import { fullName, type Named, type NamedType } from "../model/types.js";
-import { describeType, fixMove, isTypeScript } from "./advice.js";
+import { describeType, fixMove, isTypeScript, structureOf } from "./advice.js";
 import { indexBy } from "./counterparts.js";
 import type { Party } from "./findings.js";
 import type { Comparison, Flow, Site } from "./flow.js";
@@ -77,14 +77,10 @@ export function checkRedefinitions({ before, after, findings }: Comparison): voi
     const help = "give the new one another name or namespace";
     findings.add({ severity: "warning", location, message, help }, ...parties);
   };
-  for (const pair of redefinitions(before.types, after.types, (it) => definitionOf(after, it))) {
-    warn("type", pair, ["old-data", "new-data"]);
-  }
-  for (const pair of redefinitions(before.protocols, after.protocols, (it) =>
-    methodsOf(after, it),
-  )) {
-    warn("protocol", pair, ["old-client", "new-client"]);
-  }
+  const types = redefinitions(before.types, after.types, (it) => definitionOf(after, it));
+  const protocols = redefinitions(before.protocols, after.protocols, (it) => methodsOf(after, it));
+  for (const pair of types) warn("type", pair, ["old-data", "new-data"]);
+  for (const pair of protocols) warn("protocol", pair, ["old-client", "new-client"]);
 }
 
 /** Each declaration that is no old one's counterpart, with the counterpart that it differs from. */
@@ -106,9 +102,8 @@ function redefinitions<T extends Named>(
 /** The types that it refers to count by name, as each is checked itself. */
 function definitionOf(version: Version, type: NamedType): string {
   const schema = version.schemaOf(type);
-  if (schema.kind === "enum") return `enum ${schema.symbols.join()}`;
-  if (schema.kind !== "record") return describeType(schema);
-  return fieldsOf(schema);
+  if (schema.kind === "record") return fieldsOf(schema);
+  return schema.kind === "enum" ? structureOf(schema) : describeType(schema);
 }
 
 function methodsOf(version: Version, { messages }: Protocol): string {

@@ -14,7 +14,7 @@ import { protocolView } from "./protocol-view.js";
 import { checkCodecLimits, checkProtocolLimits } from "./schema-limits.js";
 import { Scope } from "./scope.js";
 import { escapeInvisible } from "./syntax.js";
-import { renderModule } from "./templates.js";
+import { moduleTemplate } from "./templates.js";
 
 export type { EmitOptions, OutputFile };
 
@@ -52,7 +52,7 @@ function moduleText(module: Module, plan: Plan): string {
   ];
   const forwarded = forwardedCodecs(scope);
   const protocols = module.protocols.map((protocol) => protocolView(protocol, coders));
-  return renderModule({
+  return moduleTemplate()({
     source: escapeInvisible(portableRelative(plan.options.root, module.source.path)),
     imports: scope.importStatements(),
     forwarded,

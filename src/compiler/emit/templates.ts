@@ -1,4 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { once } from "../collections.js";
+import { withLineFeeds } from "../paths.js";
 import Handlebars from "handlebars";
 
 const FOLDER = new URL("../../../templates/", import.meta.url);
@@ -6,21 +8,17 @@ const FOLDER = new URL("../../../templates/", import.meta.url);
 /** What a template reads. Rendering throws if a slot has no value here. */
 export type View = Record<string, unknown>;
 
-let moduleTemplate: Handlebars.TemplateDelegate | undefined;
+const handlebars = Handlebars.create();
 
-export function renderModule(view: View): string {
-  return (moduleTemplate ??= loadTemplates())(view);
+/** @param name A path below templates/, without the extension. */
+export function loadTemplate(name: string): Handlebars.TemplateDelegate {
+  const text = withLineFeeds(readFileSync(new URL(`${name}.hbs`, FOLDER), "utf8"));
+  return handlebars.compile(text, { strict: true, noEscape: true });
 }
 
 /** Each file is a partial, named after it. */
-function loadTemplates(): Handlebars.TemplateDelegate {
-  const handlebars = Handlebars.create();
-  const compile = (text: string): Handlebars.TemplateDelegate =>
-    handlebars.compile(text, { strict: true, noEscape: true });
-  for (const file of readdirSync(FOLDER).filter((name) => name.endsWith(".hbs"))) {
-    // A checkout on Windows may have other line ends.
-    const text = readFileSync(new URL(file, FOLDER), "utf8").replaceAll("\r\n", "\n");
-    handlebars.registerPartial(file.replace(/\.hbs$/, ""), compile(text));
-  }
-  return compile("{{> module}}");
-}
+export const moduleTemplate = once(() => {
+  const names = readdirSync(FOLDER).flatMap((file) => /^(.+)\.hbs$/.exec(file)?.[1] ?? []);
+  for (const name of names) handlebars.registerPartial(name, loadTemplate(name));
+  return loadTemplate("module");
+});

@@ -1,5 +1,5 @@
 import { compareText } from "../collections.js";
-import { Diagnostics, type Diagnostic } from "../diagnostics.js";
+import type { Diagnostics } from "../diagnostics.js";
 import { findInputs } from "../inputs.js";
 import { loadModules } from "../load.js";
 import { resolveSettings, type GenerateOptions } from "../settings.js";
@@ -8,11 +8,10 @@ import { openApiDocument } from "./document.js";
 /** The document of all the inputs' protocols. There is no text if there are errors. */
 export async function printOpenApi(
   options: GenerateOptions,
-): Promise<{ text: string | undefined; diagnostics: Diagnostic[] }> {
-  const diagnostics = new Diagnostics();
-  const failure = { text: undefined, diagnostics: diagnostics.all };
+  diagnostics: Diagnostics,
+): Promise<string | undefined> {
   const settings = resolveSettings(options, diagnostics);
-  if (diagnostics.hasErrors) return failure;
+  if (diagnostics.hasErrors) return undefined;
   const { modules } = await loadModules(findInputs(settings, diagnostics), settings, diagnostics);
   const protocols = modules
     .toSorted((a, b) => compareText(a.source.path, b.source.path))
@@ -24,6 +23,6 @@ export async function printOpenApi(
       "name a file with an Avro protocol or an RpcGateway",
     );
   }
-  if (diagnostics.hasErrors) return failure;
-  return { ...failure, text: JSON.stringify(openApiDocument(protocols, diagnostics), null, 2) };
+  if (diagnostics.hasErrors) return undefined;
+  return JSON.stringify(openApiDocument(protocols, diagnostics), null, 2);
 }

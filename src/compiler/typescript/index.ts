@@ -36,9 +36,7 @@ export function loadTypeScript(
   // The DOM, `@types` and our runtime take longer to read than most inputs, and few need them.
   let run = new Run(inputs, options, false);
   if (run.lacksNames) run = new Run(inputs, options, true);
-  for (const { severity, location, message, help } of run.diagnostics.all) {
-    diagnostics[severity](location, message, help);
-  }
+  for (const diagnostic of run.diagnostics.all) diagnostics.add(diagnostic);
   return {
     modules: run.modules,
     conversions: run.conversions,

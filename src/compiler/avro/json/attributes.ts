@@ -3,7 +3,7 @@ import type { JsonObject } from "../../../codec/json.js";
 import type { Diagnostics, Location, SourceFile } from "../../diagnostics.js";
 import { didYouMean } from "../../suggest.js";
 import type { Located } from "../syntax.js";
-import { membersOf, valueOf } from "./tree.js";
+import { locate, membersOf, valueOf } from "./tree.js";
 
 export interface JsonContext {
   file: SourceFile;
@@ -17,10 +17,6 @@ const NOUNS: Partial<Record<NodeType, string>> = {
   number: "a number",
   boolean: "true or false",
 };
-
-export function locate({ offset, length }: Node, file: SourceFile): Location {
-  return { file, start: offset, end: offset + length };
-}
 
 /** A JSON object of Avro's, such as a field. Reports members that are missing or of a wrong type. */
 export class Attributes {

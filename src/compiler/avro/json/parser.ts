@@ -13,8 +13,8 @@ import type {
   TypeNode,
 } from "../syntax.js";
 import { isPrimitive, RESERVED, splitName } from "../syntax.js";
-import { Attributes, type JsonContext, locate } from "./attributes.js";
-import { membersOf, parseJsonTree, valueOf } from "./tree.js";
+import { Attributes, type JsonContext } from "./attributes.js";
+import { locate, membersOf, parseJsonTree, valueOf } from "./tree.js";
 
 const FLOAT_TEXT = /^[+-]?(?:NaN|Infinity|(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?[fFdD]?)$/;
 

@@ -2,7 +2,7 @@
 import { createScanner, parseTree, printParseErrorCode } from "jsonc-parser";
 import type { Node, ParseError } from "jsonc-parser";
 import type { Json } from "../../../codec/json.js";
-import type { Diagnostics, SourceFile } from "../../diagnostics.js";
+import type { Diagnostics, Location, SourceFile } from "../../diagnostics.js";
 import { exactInteger, MAX_NESTING } from "../syntax.js";
 
 type Problem = [message: string, help?: string];
@@ -53,6 +53,10 @@ export function parseJsonTree(file: SourceFile, diagnostics: Diagnostics): Node 
     if (!isAfterComma && code !== "CommaExpected") break;
   }
   return errors.length === 0 ? tree : undefined;
+}
+
+export function locate({ offset, length }: Node | ParseError, file: SourceFile): Location {
+  return { file, start: offset, end: offset + length };
 }
 
 function endsList(text: string, offset: number): boolean {

@@ -79,7 +79,7 @@ class CommitReader {
     );
     const failures = new Diagnostics();
     if (needed.filter((it) => fetchSubmodule(it, ref, failures)).length > 0) return undefined;
-    const problems = [...failures.all, ...diagnostics.all.filter((it) => it.severity === "error")];
+    const problems = [...failures.all, ...diagnostics.errors];
     const isFound = filesOf(sources).some(
       (file) => !mirror.originOf(file) || packageOf(identityOf(file)),
     );
@@ -164,16 +164,12 @@ class CommitReader {
     const { mirror } = this.#checkout;
     const output = this.#built.get(location.file.path);
     if (!output) return [];
-    const [source, built] = [location.file.path, output].map((it) => mirror.todayOf(it)) as [
-      string,
-      string,
-    ];
-    const [sourceTime, builtTime] = [source, built].map((it) => statOf(it)?.mtimeMs);
-    if (
-      !(sourceTime! > builtTime!) ||
-      readFileSync(source).equals(readFileSync(location.file.path))
-    )
-      return [];
+    const source = mirror.todayOf(location.file.path);
+    const [sourceTime, builtTime] = [source, mirror.todayOf(output)].map(
+      (it) => statOf(it)?.mtimeMs,
+    );
+    const isNewer = sourceTime! > builtTime!;
+    if (!isNewer || readFileSync(source).equals(readFileSync(location.file.path))) return [];
     const message = `"${displayPath(source, process.cwd())}" has changed since its declarations were built, and only those were compared`;
     return [{ severity: "warning", location, message, help: "build its package, and check again" }];
   }
