@@ -2,7 +2,7 @@ import { isAbsolute, relative } from "node:path";
 import { byPlace, type Diagnostic, type Location } from "./diagnostics.js";
 import { positionOf } from "./positions.js";
 
-export interface FormatOptions {
+interface FormatOptions {
   /** Paths are printed relative to it. */
   cwd: string;
   color?: boolean;

@@ -17,7 +17,7 @@ export interface OutputPlan {
   manifest: string | undefined;
 }
 
-export interface OutputRequest extends Pick<Settings, "out" | "cwd"> {
+interface OutputRequest extends Pick<Settings, "out" | "cwd"> {
   /** Text by absolute path. */
   files: Map<string, string>;
   /** The files that the run read. */

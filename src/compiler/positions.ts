@@ -1,7 +1,8 @@
+import { dirname, relative } from "node:path";
 import { getOrAdd } from "./collections.js";
 import type { Location, SourceFile } from "./diagnostics.js";
 
-export interface Position {
+interface Position {
   /** From 1. */
   line: number;
   /** From 1, in UTF-16 units, as editors count. */
@@ -9,6 +10,8 @@ export interface Position {
   /** The whole line, without its line break. */
   text: string;
 }
+
+type Placed = { location: Location };
 
 const lineStarts = new WeakMap<SourceFile, number[]>();
 
@@ -27,4 +30,10 @@ export function positionOf({ file, start }: Location): Position {
   while (end > starts[low]! && "\r\n".includes(file.text[end - 1]!)) end--;
   const text = file.text.slice(starts[low], end);
   return { line: low + 1, column: start - starts[low]! + 1, text };
+}
+
+/** `file:line` of one thing, for a diagnostic that stands at another. */
+export function describePlace({ location }: Placed, from: Placed): string {
+  const path = relative(dirname(from.location.file.path), location.file.path);
+  return `${path}:${positionOf(location).line}`;
 }

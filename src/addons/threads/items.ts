@@ -13,7 +13,7 @@ export interface ItemRoute {
   readonly id: number;
 }
 
-export interface ItemEncoding extends Omit<Sink, "item"> {
+interface ItemEncoding extends Omit<Sink, "item"> {
   encode(value: unknown, index: number): Uint8Array;
 }
 

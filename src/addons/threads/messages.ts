@@ -31,7 +31,7 @@ export interface Request extends Omit<CallContext, "signal" | "responseHeaders">
   readonly bytes: Uint8Array;
 }
 
-export type ItemMessage = { readonly id: number } & (
+type ItemMessage = { readonly id: number } & (
   | { readonly kind: "item"; readonly bytes: Uint8Array }
   | { readonly kind: "credit"; readonly credit: number }
 );

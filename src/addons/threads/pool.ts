@@ -8,7 +8,7 @@ import { Supervisor } from "../supervision/supervisor.js";
 import { HandlerThread, type ThreadOptions } from "./handler-thread.js";
 import { hasStream } from "./job.js";
 
-export interface PoolOptions extends Pick<ThreadOptions, "path" | "protocol" | "graceMs"> {
+interface PoolOptions extends Pick<ThreadOptions, "path" | "protocol" | "graceMs"> {
   readonly callsPerThread: number;
   readonly startTimeoutMs: number;
 }

@@ -12,7 +12,7 @@ import { itemFeeder } from "./items.js";
 import { Job } from "./job.js";
 import type { Pool } from "./pool.js";
 
-export interface RelaySetup {
+interface RelaySetup {
   readonly protocol: Protocol;
   readonly pool: Pool;
   readonly host: AddOnHost;

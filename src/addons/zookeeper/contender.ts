@@ -7,7 +7,7 @@ import { writeListing, type Groups } from "./listings.js";
 import { Member, type MemberHost } from "./member.js";
 import type { Entry, Session } from "./store.js";
 
-export interface Candidacy {
+interface Candidacy {
   readonly groups: Groups;
   readonly service: RpcService;
   readonly create: (fencingToken: bigint) => FencedRpcEndpoint<Protocol>;

@@ -9,7 +9,7 @@ export type Send<Results extends unknown[]> = (
 
 export type Reply<Results> = { code: number; text: string; results: Results };
 
-export interface ConnectionEvents {
+interface ConnectionEvents {
   onChange(path: string): void;
   /** Its watches are gone, and its session may live on. */
   onClosed(): void;

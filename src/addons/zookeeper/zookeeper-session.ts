@@ -17,7 +17,7 @@ const PASSING_FAULTS = [
   zk.SESSION_MOVED,
 ];
 
-export interface SessionSetup {
+interface SessionSetup {
   readonly connector: Connector;
   readonly root: string;
   readonly watchers: Watchers;

@@ -6,7 +6,7 @@ import type { Hosts } from "./hosts.js";
 import { Watchers, type Session, type Store } from "./store.js";
 import { ZooKeeperSession } from "./zookeeper-session.js";
 
-export interface ZooKeeperSetup {
+interface ZooKeeperSetup {
   readonly hosts: Hosts;
   readonly root: string;
   readonly sessionTimeoutMs: number;

@@ -10,7 +10,7 @@ import type { Input } from "./input.js";
 const MAX_HEADER_BYTES = 16 * 2 ** 20;
 const MAX_HEADER_ENTRIES = 10_000;
 
-export interface Header {
+interface Header {
   readonly schema: string;
   readonly compression: string;
   readonly sync: string;

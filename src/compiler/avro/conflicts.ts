@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { append, groupBy, reachable } from "../collections.js";
 import type { Diagnostics } from "../diagnostics.js";
+import { describePlace } from "../positions.js";
 import type { Files } from "./files.js";
-import { describePlace } from "./places.js";
 import type { Resolver } from "./resolver.js";
 import { signature } from "./signature.js";
 import { type Definition, type Document, referencesIn, referencesOf } from "./syntax.js";

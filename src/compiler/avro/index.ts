@@ -10,11 +10,11 @@ import { type Contents, ModuleBuilder } from "./modules.js";
 import { Resolver } from "./resolver.js";
 import { UnknownNames } from "./unknown-names.js";
 
-export interface AvroOptions extends LogicalOptions {
+interface AvroOptions extends LogicalOptions {
   importPaths?: string[] | undefined;
 }
 
-export interface LoadedAvro extends Loaded {
+interface LoadedAvro extends Loaded {
   /** One for each input, in order, then one for each further file that they need. */
   modules: Module[];
   /** The paths that the result depends on, those of missing imports included. */

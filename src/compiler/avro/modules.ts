@@ -3,10 +3,10 @@ import { parse } from "node:path";
 import type { Diagnostics } from "../diagnostics.js";
 import type { Message, Module, Protocol, TypeAlias } from "../model/modules.js";
 import { fullName, isNamed, type NamedType, type Type } from "../model/types.js";
+import { describePlace } from "../positions.js";
 import type { Files } from "./files.js";
 import { lowerMessages, withKeys } from "./lower-messages.js";
 import { documentation, type LoweringContext, TypeLowering } from "./lower-types.js";
-import { describePlace } from "./places.js";
 import type { Resolver } from "./resolver.js";
 import type { Document, Heading, MessageNode } from "./syntax.js";
 

@@ -67,7 +67,7 @@ export function keepName(location: Location, name: string): string {
     : `keep the name "${name}"`;
 }
 
-export interface Rename {
+interface Rename {
   readonly from: string;
   readonly to: string;
   /** Whether the new version has the old name as an alias. */

@@ -6,7 +6,7 @@ import type { Location } from "../diagnostics.js";
 import { addDefault, fixRename, structureOf } from "./advice.js";
 import type { Flow, Site } from "./flow.js";
 
-export interface FieldOwner {
+interface FieldOwner {
   readonly noun: "field" | "parameter";
   readonly name: string;
   /** In the new version. */

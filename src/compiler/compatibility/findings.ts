@@ -11,7 +11,7 @@ export const PARTY_NAMES: Record<Party, string> = {
 };
 
 /** `backward` is new code reading what old code wrote, and `forward` the reverse. */
-export type Direction = "backward" | "forward";
+type Direction = "backward" | "forward";
 export type Mode = Direction | "full";
 
 /** An error makes some value or call fail. A warning loses or alters one without failing. */

@@ -14,7 +14,7 @@ export interface Package {
   readonly folder: string;
 }
 
-export interface Pins {
+interface Pins {
   /** What the nearest package.json that depends on it asks for. */
   readonly range: string | undefined;
   /** Its versions in the nearest lock file that has any. */

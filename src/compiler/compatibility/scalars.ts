@@ -5,7 +5,7 @@ import type { PrimitiveType, Type } from "../model/types.js";
 import type { Change } from "./findings.js";
 
 /** `reason` continues "the field changed from A to B: ". */
-export type Risk = { severity: Change["severity"]; reason: string } | undefined;
+type Risk = { severity: Change["severity"]; reason: string } | undefined;
 
 const error = (reason: string): Risk => ({ severity: "error", reason });
 const warning = (reason: string): Risk => ({ severity: "warning", reason });

@@ -13,7 +13,7 @@ const LOCAL_RANGE = /^(workspace|link|portal):|^file:(?!.*\.(tgz|tar\.gz)$)/;
 const USE_A_BUILD =
   "check the old version out elsewhere, install and build it there, and give --against that folder or its generated one";
 
-export interface Sharing {
+interface Sharing {
   readonly against: string;
   /** The old project's folder and those above it. Absent for a mere folder of old inputs. */
   readonly oldFolders: readonly string[] | undefined;

@@ -19,12 +19,12 @@ export interface Bodies {
   shape?: Code;
 }
 
-export interface FunctionNames {
+interface FunctionNames {
   write: string;
   read: string;
 }
 
-export interface FunctionView {
+interface FunctionView {
   name: string;
   signature: string;
   body: string[];

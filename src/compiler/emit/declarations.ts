@@ -16,7 +16,7 @@ import type { Scope } from "./scope.js";
 import { docComment, isInherited, literal, member, quote } from "./syntax.js";
 import { fieldSyntax, generic, typeSyntax, type Side } from "./type-syntax.js";
 
-export interface Statement {
+interface Statement {
   doc: string[];
   text: string;
 }

@@ -17,7 +17,7 @@ import type {
 type Entry = readonly [string | number, unknown];
 
 /** For OpenAPI, they also say what is deprecated. */
-export interface HintOptions {
+interface HintOptions {
   readonly marksDeprecated?: boolean;
 }
 

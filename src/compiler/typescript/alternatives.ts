@@ -17,7 +17,7 @@ export interface Alternative<T extends Atom = Atom> {
 }
 
 /** The name of a union is free for a type made of its members, unless one member has taken it. */
-export interface Enclosing {
+interface Enclosing {
   place: Place;
   taken: boolean;
   /** How many alternatives it has. */

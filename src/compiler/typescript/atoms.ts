@@ -12,6 +12,7 @@ import {
   hasObjectFlag,
   isGateway,
   isSymbolKeyed,
+  partsOf,
   typeArgumentsOf,
 } from "./symbols.js";
 import { unwrap, writtenArgument, writtenAt, type Written } from "./written.js";
@@ -96,8 +97,7 @@ function mappedBuiltIn(reader: ShapeReader, type: ts.Type): ts.Type | undefined 
     ) ||
     reader.conversions.find(part)?.kind === "converted" ||
     part.getSymbol()?.name === "Buffer";
-  const parts = source.isIntersection() ? source.types : [source];
-  return parts.some(isOpaque) ? source : mappedBuiltIn(reader, source);
+  return partsOf(source).some(isOpaque) ? source : mappedBuiltIn(reader, source);
 }
 
 function refuseBehaviour({ context }: ShapeReader, type: ts.Type): Shape | undefined {

@@ -8,7 +8,7 @@ import { isTypeDeclaration, type Context, type TypeDeclaration } from "./symbols
 import type { Written } from "./written.js";
 
 /** A type argument, as part of its instance's name. */
-export interface Label {
+interface Label {
   key: string;
   identifier: string;
   name: string;
@@ -63,7 +63,7 @@ function withNamespaceTags({ doc, tags }: Annotations, outer: Annotations[]): An
   return { doc, tags: [...tags, ...outer.flatMap((one) => tagsNamed(one, "namespace"))] };
 }
 
-export interface TypeArgument {
+interface TypeArgument {
   shape: Shape | undefined;
   written: Written | undefined;
 }

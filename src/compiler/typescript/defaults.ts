@@ -61,16 +61,11 @@ export class Defaults {
   #refuse({ text, location }: Tag, value: Value | undefined, subject: string): void {
     const help = 'write a literal of that type, such as 0, "text", [] or { "a": 1 }';
     const isLiteral = value !== undefined && !(value instanceof Word);
-    const isOwn =
-      !this.#sources.isLibrary(location.file) && !/\.d\.[cm]?ts$/.test(location.file.path);
-    if (isLiteral && isOwn)
-      this.#sources.diagnostics.error(
-        location,
-        `the default ${text} does not fit ${subject}`,
-        help,
-      );
-    else
-      this.#sources.advise(location, `@default is ignored, as it is no value of ${subject}`, help);
+    const sources = this.#sources;
+    const isOwn = !sources.isLibrary(location.file) && !/\.d\.[cm]?ts$/.test(location.file.path);
+    if (isLiteral && isOwn) {
+      sources.diagnostics.error(location, `the default ${text} does not fit ${subject}`, help);
+    } else sources.advise(location, `@default is ignored, as it is no value of ${subject}`, help);
   }
 }
 
@@ -199,11 +194,8 @@ function recordJson(value: Value, { view, fields }: RecordType): Json | undefine
     return objectOf(fields.map(({ name, type }) => [name, toJson(value, type)]));
   const isTuple = view.as === "tuple" && Array.isArray(value);
   const given = isTuple ? new Map(value.map((item, index) => [String(index), item])) : value;
-  if (
-    !(given instanceof Map) ||
-    [...given.keys()].some((key) => !fields.some((field) => field.key === key))
-  )
-    return undefined;
+  const isField = (key: string): boolean => fields.some((field) => field.key === key);
+  if (!(given instanceof Map) || ![...given.keys()].every(isField)) return undefined;
   return objectOf(
     fields.map(({ name, key, type, default: fallback }) => [
       name,
@@ -214,29 +206,20 @@ function recordJson(value: Value, { view, fields }: RecordType): Json | undefine
 
 function primitiveJson(value: Value, { kind, view }: PrimitiveType): Json | undefined {
   if (view?.as === "json") return jsonText(value);
-  if (
-    view?.as === "literals" &&
-    !view.values.some(
-      (one) =>
-        one ===
-        (typeof one === "bigint" && Number.isInteger(value) ? BigInt(value as number) : value),
-    )
-  )
-    return undefined;
+  if (view?.as === "literals" && !isAmong(value, view.values)) return undefined;
   if (view?.as === "timestamp" && typeof value === "string")
     return Date.parse(/(Z|[+-]\d\d:\d\d|^[\d-]{10})$/.test(value) ? value : "") || undefined;
   switch (kind) {
     case "null":
-      return (view ? value instanceof Word && value.text === "undefined" : value === null)
-        ? null
-        : undefined;
+      if (view) return value instanceof Word && value.text === "undefined" ? null : undefined;
+      return value === null ? null : undefined;
     case "int":
       return typeof value === "number" && (value | 0) === value ? value : undefined;
     case "long":
-      if (typeof value === "bigint" && Number.isSafeInteger(Number(value))) return Number(value);
-      if (typeof value === "bigint")
-        return view?.as !== "number" && BigInt.asIntN(64, value) === value ? value : undefined;
-      return Number.isSafeInteger(value) ? (value as number) : undefined;
+      if (typeof value !== "bigint")
+        return Number.isSafeInteger(value) ? (value as number) : undefined;
+      if (Number.isSafeInteger(Number(value))) return Number(value);
+      return view?.as !== "number" && BigInt.asIntN(64, value) === value ? value : undefined;
     case "float":
     case "double":
       return Number.isFinite(value) ? (value as number) : undefined;
@@ -247,6 +230,14 @@ function primitiveJson(value: Value, { kind, view }: PrimitiveType): Json | unde
     default:
       return typeof value === kind ? (value as Json) : undefined;
   }
+}
+
+/** `1` may stand for `1n`. */
+function isAmong(value: Value, literals: unknown[]): boolean {
+  return (
+    literals.includes(value) ||
+    (Number.isInteger(value) && literals.includes(BigInt(value as number)))
+  );
 }
 
 function jsonText(value: Value): string | undefined {

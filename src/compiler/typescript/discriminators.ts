@@ -154,7 +154,7 @@ function lengthsOf({ properties, rest }: Members): Shape {
   return union([...shorter, properties.length].map((length) => literal(length)));
 }
 
-export interface Split {
+interface Split {
   key: string;
   /** Of the objects' indexes. No two groups hold the same literal under the key. */
   groups: number[][];

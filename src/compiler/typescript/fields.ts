@@ -19,20 +19,12 @@ export function lowerFields(
   const { properties, rest } = shape.members();
   const isTuple = shape.kind === "tuple";
   const fields = properties
-    // `a?: never` only says which member of a union a value is.
-    .filter(
-      (property) =>
-        isTuple ||
-        !isNever(withoutUndefined(property.shape)) ||
-        (!property.optional && !isNever(property.shape)),
-    )
+    .filter((one) => isTuple || !isRuledOut(one))
     .map((property) => {
       const { key } = property;
+      const name = isTuple ? `item${key}` : key;
       const expression = code`${place.expression}[${isTuple ? key : JSON.stringify(key)}]`;
-      return lowerField(lowering, property, place, {
-        expression,
-        name: isTuple ? `item${key}` : key,
-      });
+      return lowerField(lowering, property, place, { name, expression });
     });
   const names = refuseDuplicates(lowering, fields, place);
   if (rest === undefined || isNever(withoutUndefined(rest))) return fields;
@@ -42,6 +34,11 @@ export function lowerFields(
     : lowerEntries(lowering, rest, at);
   const field = plainField(claim(names, "_rest"), type, place);
   return [...fields, { ...field, presence: "rest", default: isTuple ? [] : {} }];
+}
+
+/** `a?: never` only says which member of a union a value is. */
+function isRuledOut({ shape, optional }: Property): boolean {
+  return isNever(optional ? withoutUndefined(shape) : shape);
 }
 
 interface FieldOptions {

@@ -21,7 +21,7 @@ import { Sources } from "./sources.js";
 import { Configs, type Config } from "./tsconfig.js";
 import { typeSourcesOf } from "./type-sources.js";
 
-export interface TypeScriptOptions {
+interface TypeScriptOptions {
   /** A tsconfig.json, or its folder. Without it, each input has the nearest. */
   project?: string | undefined;
 }

@@ -17,9 +17,11 @@ import { invalid, scalar, union } from "./shapes.js";
 import type { Fault, Members, ObjectShape, Property, Shape } from "./shapes.js";
 import {
   hasObjectFlag,
+  isDeclared,
   isSymbolKeyed,
   isTypeDeclaration,
   membersOf,
+  partsOf,
   typeArgumentsOf,
   typeParametersOf,
   type TypeDeclaration,
@@ -71,9 +73,7 @@ export function readObject(
 /** The declaration that gives a type its name, however the type was reached. */
 function declarationOf(type: ts.Type): TypeDeclaration | undefined {
   const symbol = type.getSymbol();
-  if (hasObjectFlag(type, ts.ObjectFlags.ClassOrInterface | ts.ObjectFlags.Reference)) {
-    return symbol?.declarations?.find(isTypeDeclaration);
-  }
+  if (isDeclared(type)) return symbol?.declarations?.find(isTypeDeclaration);
   const node = symbol?.declarations?.[0];
   const alias = node && ts.isTypeLiteralNode(node) ? node.parent : undefined;
   return alias && ts.isTypeAliasDeclaration(alias) && !alias.typeParameters ? alias : undefined;
@@ -106,11 +106,8 @@ function readDeclared(
     return refuseMethods(checker, type, "a class", Flags.Method | Flags.Accessor) ?? shape;
   warnOfHiddenState(reader.context, type);
   const exported = reader.context.exports.find(type.symbol);
-  if (exported)
-    return {
-      ...shape,
-      error: { userClass: userExport(exported, exported.path.join(".")), depth },
-    };
+  const userClass = exported && userExport(exported, exported.path.join("."));
+  if (userClass) return { ...shape, error: { userClass, depth } };
   return invalid({
     problem: `is the error class "${node.name?.text}", which is not exported`,
     help: "export the class: generated code needs it to make instances",
@@ -226,8 +223,7 @@ function readProperty(
     node && (ts.isPropertySignature(node) || ts.isPropertyDeclaration(node) || ts.isParameter(node))
       ? node.type
       : undefined;
-  const parts = owner.isIntersection() ? owner.types : [owner];
-  const isDerived = parts.some((part) => hasObjectFlag(part, ts.ObjectFlags.Mapped));
+  const isDerived = partsOf(owner).some((part) => hasObjectFlag(part, ts.ObjectFlags.Mapped));
   const fault = refuseProperty(owner, symbol);
   return {
     key: isSymbolKeyed(symbol) ? checker.symbolToString(symbol) : symbol.name,

@@ -14,7 +14,7 @@ const LIB_FOLDER = "/node_modules/typescript/lib";
 const libHost = once(() => new Project({ useInMemoryFileSystem: true }).getModuleResolutionHost());
 const libFiles = new Map<string, ts.SourceFile | undefined>();
 
-export interface ProgramRequest {
+interface ProgramRequest {
   inputs: string[];
   config: Config | undefined;
   /** Whether to load rpcgen's runtime and, unless the options say otherwise, the DOM and `@types`. */

@@ -16,7 +16,7 @@ import {
   typeParametersOf,
   type TypeDeclaration,
 } from "./symbols.js";
-import { NO_BINDINGS, writtenBases } from "./written.js";
+import { writtenBases } from "./written.js";
 
 export interface Roots {
   source: SourceFile;
@@ -78,26 +78,17 @@ function lowerExport(
   exported: Exported,
   node: TypeDeclaration,
 ): TypeAlias[] {
-  const shape = reader.readDeclaration(
-    node,
-    reader.context.checker.getDeclaredTypeOfSymbol(exported.symbol),
-  );
+  const { checker } = reader.context;
+  const shape = reader.readDeclaration(node, checker.getDeclaredTypeOfSymbol(exported.symbol));
   if (isNever(shape)) return [];
-  const declaration = reader.declaration(node, NO_BINDINGS)!;
+  const declaration = reader.declaration(node)!;
   const declared = expressionOf(exported);
   const name = exported.path
     .map((step) => (step === "default" ? declaration.identifier : step))
     .join("_");
   const type = lowering.root(shape, placeOf(declaration, declared));
-  return [
-    {
-      name,
-      type,
-      declared,
-      location: declaration.location,
-      ...documented(declaration.annotations),
-    },
-  ];
+  const { location, annotations } = declaration;
+  return [{ name, type, declared, location, ...documented(annotations) }];
 }
 
 function refuseHiddenGateways({ context }: ShapeReader, file: ts.SourceFile): void {

@@ -7,7 +7,7 @@ import { declare, instantiate } from "./declarations.js";
 import { enumMemberOf, readEnumMembers } from "./enums.js";
 import { tagsNamed } from "./jsdoc.js";
 import { invalid, isCompound, scalar, union, type Declaration, type Shape } from "./shapes.js";
-import { membersOf, type Context, type TypeDeclaration } from "./symbols.js";
+import { membersOf, partsOf, type Context, type TypeDeclaration } from "./symbols.js";
 import { sortTypes } from "./type-order.js";
 import { UnresolvedNames } from "./unresolved.js";
 import {
@@ -201,7 +201,7 @@ export class ShapeReader {
     });
     const ranks = new Map(
       members.map((member) => {
-        const parts = member.isIntersection() ? member.types : [member];
+        const parts = partsOf(member);
         const positions = order.map((ids) =>
           ids.findIndex((all) => all.every((one) => parts.includes(one))),
         );
@@ -221,7 +221,7 @@ export class ShapeReader {
     if (shape.kind === "union")
       return shape.members.flatMap((one) => this.#writtenOrder(type, one));
     const member = type.types.find((one) => this.context.sources.idOf(one) === shape.id);
-    return member ? [member.isIntersection() ? member.types : [member]] : [];
+    return member ? [partsOf(member)] : [];
   }
 
   /** Members for which no syntax is known are sorted by what they are. */

@@ -62,7 +62,7 @@ export interface UnionShape extends ShapeBase {
   members: Shape[];
 }
 
-export interface ListShape extends ShapeBase {
+interface ListShape extends ShapeBase {
   kind: "array" | "set";
   item: () => Shape;
 }
@@ -129,7 +129,7 @@ export interface Fault {
   behaviour?: boolean;
 }
 
-export interface InvalidShape extends ShapeBase {
+interface InvalidShape extends ShapeBase {
   kind: "invalid";
   fault: Fault;
 }

@@ -99,6 +99,16 @@ export function membersOf(type: ts.Type): readonly ts.Type[] {
   return type.isUnion() ? type.types : [type];
 }
 
+/** The parts of an intersection, or the type alone. */
+export function partsOf(type: ts.Type): readonly ts.Type[] {
+  return type.isIntersection() ? type.types : [type];
+}
+
+/** An interface, a class, or an instance of a generic one. */
+export function isDeclared(type: ts.Type): boolean {
+  return hasObjectFlag(type, ts.ObjectFlags.ClassOrInterface | ts.ObjectFlags.Reference);
+}
+
 export function isSymbolKeyed(property: ts.Symbol): boolean {
   return (property.escapedName as string).startsWith("__@");
 }

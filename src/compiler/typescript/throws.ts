@@ -61,15 +61,10 @@ interface Name {
 function namesIn(text: string): Name[] {
   const names: Name[] = [];
   for (const [, link, braced, word, separator] of text.matchAll(ITEM)) {
-    const texts = (link ?? braced ?? word!)
-      .split(/[|,]/)
-      .map((one) => one.trim().replace(/\.$/, ""));
-    names.push(
-      ...texts.map((one) => ({
-        text: one,
-        bare: word !== undefined && (names.length > 0 || word !== text),
-      })),
-    );
+    const bare = word !== undefined && (names.length > 0 || word !== text);
+    for (const one of (link ?? braced ?? word!).split(/[|,]/)) {
+      names.push({ text: one.trim().replace(/\.$/, ""), bare });
+    }
     if (separator === undefined) break;
   }
   return names;
@@ -87,17 +82,9 @@ function errorsNamed(method: Method, { text, bare }: Name, { location }: Tag): T
   if (text === "RpcError") return [];
   if (symbol === undefined || node === undefined) {
     if (bare && !/^\p{Lu}.*(\p{Ll}\p{Lu}|\.)/u.test(text)) return [];
-    const known = checker.getSymbolsInScope(
-      method.node!,
-      ts.SymbolFlags.Class | ts.SymbolFlags.Alias,
-    );
-    return refuse(
-      "which is unknown",
-      didYouMean(
-        text,
-        known.map(({ name }) => name),
-      ) ?? "import the class into this file",
-    );
+    const meaning = ts.SymbolFlags.Class | ts.SymbolFlags.Alias;
+    const known = checker.getSymbolsInScope(method.node!, meaning).map(({ name }) => name);
+    return refuse("which is unknown", didYouMean(text, known) ?? "import the class into this file");
   }
   const type = checker.getDeclaredTypeOfSymbol(symbol);
   const areErrors = membersOf(type).every((one) => errorDepth(context, one) !== undefined);

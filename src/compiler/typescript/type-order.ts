@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { ts } from "ts-morph";
 import { compareText, getOrAdd } from "../collections.js";
-import { hasObjectFlag, isSymbolKeyed, membersOf, typeArgumentsOf } from "./symbols.js";
+import { isDeclared, isSymbolKeyed, membersOf, partsOf, typeArgumentsOf } from "./symbols.js";
 
 /** Types that are the same down to this level are merged anyway. */
 const MAX_LEVELS = 6;
@@ -68,17 +68,11 @@ function digest(checker: ts.TypeChecker, type: ts.Type, level: number): string {
 }
 
 function primitiveIn(type: ts.Type): ts.Type | undefined {
-  return (type.isIntersection() ? type.types : [type]).find(
-    ({ flags }) => !(flags & ts.TypeFlags.Object),
-  );
+  return partsOf(type).find(({ flags }) => !(flags & ts.TypeFlags.Object));
 }
 
 function declaredName(type: ts.Type): string | undefined {
-  const isDeclared = hasObjectFlag(
-    type,
-    ts.ObjectFlags.ClassOrInterface | ts.ObjectFlags.Reference,
-  );
-  return isDeclared ? type.getSymbol()?.name : undefined;
+  return isDeclared(type) ? type.getSymbol()?.name : undefined;
 }
 
 function propertiesOf(type: ts.Type): ts.Symbol[] {

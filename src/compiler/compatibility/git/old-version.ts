@@ -20,7 +20,7 @@ import { checkSharedFile } from "../shared-files.js";
 import { Checkout, type AbsentSubmodule } from "./checkout.js";
 import { GitError, Repository } from "./repository.js";
 
-export interface CommitRequest {
+interface CommitRequest {
   ref: string;
   options: GenerateOptions;
   current: Sources;
