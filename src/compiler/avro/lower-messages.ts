@@ -1,11 +1,9 @@
 import type { Diagnostics } from "../diagnostics.js";
-import type { Message } from "../model/modules.js";
+import { NO_RESULT, type Message } from "../model/modules.js";
 import { wireOf, type Annotated, type RecordType, type Type } from "../model/types.js";
 import { documentation, type TypeLowering } from "./lower-types.js";
 import { checkDistinct } from "./names.js";
 import type { Document, MessageNode } from "./syntax.js";
-
-const NO_RESULT: Type = { kind: "null", view: { as: "void" }, properties: {} };
 
 interface Context {
   document: Document;
@@ -95,16 +93,15 @@ function hasStreamMark(type: Type, holder: Annotated): boolean {
 }
 
 function markStreams(message: Message, diagnostics: Diagnostics): void {
-  const isMarked = (type: Type, holder: Annotated): boolean =>
-    type.kind === "array" && hasStreamMark(type, holder);
-  const asStream = (type: Type): Type =>
-    type.kind === "array" ? { ...type, view: "stream" } : type;
-  if (isMarked(message.response, message)) message.response = asStream(message.response);
+  const asStream = (type: Type, holder: Annotated): Type | undefined =>
+    type.kind === "array" && hasStreamMark(type, holder) ? { ...type, view: "stream" } : undefined;
+  message.response = asStream(message.response, message) ?? message.response;
   let hasRoom = !message.oneWay;
   for (const parameter of message.parameters) {
-    if (!isMarked(parameter.type, parameter)) continue;
+    const stream = asStream(parameter.type, parameter);
+    if (!stream) continue;
     if (hasRoom) {
-      parameter.type = asStream(parameter.type);
+      parameter.type = stream;
       parameter.presence = "required";
     } else {
       const help = "a two-way message can stream one parameter, and a one-way message none";

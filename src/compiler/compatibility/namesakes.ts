@@ -1,12 +1,13 @@
 /** Warnings about types that share a name, or that match only because namespaces are ignored. */
 import { unqualified } from "../../codec/resolution/schema.js";
 import type { NamedSchema, RecordSchema, Schema } from "../../codec/resolution/schema.js";
+import { groupBy } from "../collections.js";
 import type { Location } from "../diagnostics.js";
 import { displayPath } from "../format-diagnostics.js";
 import type { Protocol } from "../model/modules.js";
 import { fullName, type Named, type NamedType } from "../model/types.js";
-import { describeType, fixMove, isTypeScript } from "./advice.js";
-import { groupBy, indexBy } from "./counterparts.js";
+import { describeType, fixMove, isTypeScript, structureOf } from "./advice.js";
+import { indexBy } from "./counterparts.js";
 import type { Party } from "./findings.js";
 import type { Comparison, Flow, Site } from "./flow.js";
 import type { Version } from "./version.js";
@@ -76,14 +77,10 @@ export function checkRedefinitions({ before, after, findings }: Comparison): voi
     const help = "give the new one another name or namespace";
     findings.add({ severity: "warning", location, message, help }, ...parties);
   };
-  for (const pair of redefinitions(before.types, after.types, (it) => definitionOf(after, it))) {
-    warn("type", pair, ["old-data", "new-data"]);
-  }
-  for (const pair of redefinitions(before.protocols, after.protocols, (it) =>
-    methodsOf(after, it),
-  )) {
-    warn("protocol", pair, ["old-client", "new-client"]);
-  }
+  const types = redefinitions(before.types, after.types, (it) => definitionOf(after, it));
+  const protocols = redefinitions(before.protocols, after.protocols, (it) => methodsOf(after, it));
+  for (const pair of types) warn("type", pair, ["old-data", "new-data"]);
+  for (const pair of protocols) warn("protocol", pair, ["old-client", "new-client"]);
 }
 
 /** Each declaration that is no old one's counterpart, with the counterpart that it differs from. */
@@ -92,10 +89,9 @@ function redefinitions<T extends Named>(
   after: readonly T[],
   describe: (item: T) => string,
 ): [added: T, first: T][] {
-  const nameOf = (item: T): string[] => [fullName(item)];
-  const findNew = indexBy(after, nameOf);
+  const findNew = indexBy(after, (item) => [fullName(item)]);
   const kept = new Set(before.flatMap((old) => findNew(fullName(old), old.location) ?? []));
-  const keptByName = groupBy([...kept], nameOf);
+  const keptByName = groupBy(kept, fullName);
   return after.flatMap((item): [T, T][] => {
     const others = kept.has(item) ? [] : (keptByName.get(fullName(item)) ?? []);
     const isNovel = others.length > 0 && others.every((it) => describe(it) !== describe(item));
@@ -106,9 +102,8 @@ function redefinitions<T extends Named>(
 /** The types that it refers to count by name, as each is checked itself. */
 function definitionOf(version: Version, type: NamedType): string {
   const schema = version.schemaOf(type);
-  if (schema.kind === "enum") return `enum ${schema.symbols.join()}`;
-  if (schema.kind !== "record") return describeType(schema);
-  return fieldsOf(schema);
+  if (schema.kind === "record") return fieldsOf(schema);
+  return schema.kind === "enum" ? structureOf(schema) : describeType(schema);
 }
 
 function methodsOf(version: Version, { messages }: Protocol): string {

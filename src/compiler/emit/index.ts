@@ -1,19 +1,20 @@
 /** Turns the model into TypeScript modules and `.avpr` files. */
 import { stringifyJson } from "../../codec/json.js";
-import { compareText } from "../compare-text.js";
+import { compareText } from "../collections.js";
 import type { Diagnostics } from "../diagnostics.js";
 import { protocolJson } from "../model/avro-json.js";
 import type { Module } from "../model/modules.js";
+import { portableRelative } from "../paths.js";
 import { aliasCodecView, forwardedCodecs, namedCodecView } from "./codec-view.js";
 import { Coders } from "./coders.js";
-import { protocolPaths, sourcePath } from "./files.js";
+import { protocolPaths } from "./files.js";
 import type { EmitOptions, OutputFile } from "./options.js";
 import { planOutput, type Plan } from "./plan.js";
 import { protocolView } from "./protocol-view.js";
 import { checkCodecLimits, checkProtocolLimits } from "./schema-limits.js";
 import { Scope } from "./scope.js";
 import { escapeInvisible } from "./syntax.js";
-import { renderModule } from "./templates.js";
+import { moduleTemplate } from "./templates.js";
 
 export type { EmitOptions, OutputFile };
 
@@ -51,8 +52,8 @@ function moduleText(module: Module, plan: Plan): string {
   ];
   const forwarded = forwardedCodecs(scope);
   const protocols = module.protocols.map((protocol) => protocolView(protocol, coders));
-  return renderModule({
-    source: escapeInvisible(sourcePath(module, plan.options.root)),
+  return moduleTemplate()({
+    source: escapeInvisible(portableRelative(plan.options.root, module.source.path)),
     imports: scope.importStatements(),
     forwarded,
     isEmpty: !forwarded && codecs.length + protocols.length === 0,

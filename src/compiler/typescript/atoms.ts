@@ -1,9 +1,10 @@
 /** Reads a type that is not a union. */
 import { ts } from "ts-morph";
+import { once } from "../collections.js";
 import { readPlatformType } from "./built-ins.js";
 import { readObject } from "./objects.js";
 import type { ShapeReader } from "./shape-reader.js";
-import { invalid, literal, once, scalar, union } from "./shapes.js";
+import { invalid, literal, scalar, union } from "./shapes.js";
 import type { Fault, Members, Property, ScalarKind, Shape } from "./shapes.js";
 import {
   basesOf,
@@ -11,6 +12,7 @@ import {
   hasObjectFlag,
   isGateway,
   isSymbolKeyed,
+  partsOf,
   typeArgumentsOf,
 } from "./symbols.js";
 import { unwrap, writtenArgument, writtenAt, type Written } from "./written.js";
@@ -95,8 +97,7 @@ function mappedBuiltIn(reader: ShapeReader, type: ts.Type): ts.Type | undefined 
     ) ||
     reader.conversions.find(part)?.kind === "converted" ||
     part.getSymbol()?.name === "Buffer";
-  const parts = source.isIntersection() ? source.types : [source];
-  return parts.some(isOpaque) ? source : mappedBuiltIn(reader, source);
+  return partsOf(source).some(isOpaque) ? source : mappedBuiltIn(reader, source);
 }
 
 function refuseBehaviour({ context }: ShapeReader, type: ts.Type): Shape | undefined {

@@ -1,7 +1,9 @@
 /** `@default`: a literal in a doc comment, as the JSON that Avro wants for it. */
 import { ts } from "ts-morph";
+import { builtIns } from "../../codec/built-ins.js";
 import type { Json } from "../../codec/json.js";
 import type {
+  Conversion,
   EnumType,
   Field,
   PrimitiveType,
@@ -59,16 +61,11 @@ export class Defaults {
   #refuse({ text, location }: Tag, value: Value | undefined, subject: string): void {
     const help = 'write a literal of that type, such as 0, "text", [] or { "a": 1 }';
     const isLiteral = value !== undefined && !(value instanceof Word);
-    const isOwn =
-      !this.#sources.isLibrary(location.file) && !/\.d\.[cm]?ts$/.test(location.file.path);
-    if (isLiteral && isOwn)
-      this.#sources.diagnostics.error(
-        location,
-        `the default ${text} does not fit ${subject}`,
-        help,
-      );
-    else
-      this.#sources.advise(location, `@default is ignored, as it is no value of ${subject}`, help);
+    const sources = this.#sources;
+    const isOwn = !sources.isLibrary(location.file) && !/\.d\.[cm]?ts$/.test(location.file.path);
+    if (isLiteral && isOwn) {
+      sources.diagnostics.error(location, `the default ${text} does not fit ${subject}`, help);
+    } else sources.advise(location, `@default is ignored, as it is no value of ${subject}`, help);
   }
 }
 
@@ -130,8 +127,12 @@ function toJson(value: Value, type: Type): Json | undefined {
   switch (type.kind) {
     case "union":
       return toJson(value, type.branches[0]!.type);
-    case "converted":
-      return toJson(value, type.wire);
+    case "converted": {
+      const json = toJson(value, type.wire);
+      return json !== undefined && converts(type.conversion, decoded(json, type.wire))
+        ? json
+        : undefined;
+    }
     case "enum":
       return symbolFor(value, type);
     case "array":
@@ -139,7 +140,7 @@ function toJson(value: Value, type: Type): Json | undefined {
         ? complete(value.map((item) => toJson(item, type.items)))
         : undefined;
     case "map":
-      return value instanceof Map
+      return value instanceof Map && [...value.keys()].every((key) => converts(type.keys, key))
         ? objectOf([...value].map(([key, item]) => [key, toJson(item, type.values)]))
         : undefined;
     case "record":
@@ -149,6 +150,26 @@ function toJson(value: Value, type: Type): Json | undefined {
     default:
       return primitiveJson(value, type);
   }
+}
+
+/** Whether a reader could make a value of it. A user's conversion cannot be run here. */
+function converts(conversion: Conversion | undefined, wire: unknown): boolean {
+  // Not every Node has Float16Array.
+  if (!conversion || conversion.source || !(conversion.name in globalThis)) return true;
+  try {
+    builtIns[conversion.name as keyof typeof builtIns].fromWire(wire as never);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** As a reader gives it, for the wire types of built-in conversions. */
+function decoded(json: Json, wire: Type): unknown {
+  if (wire.kind === "array") return (json as Json[]).map((item) => decoded(item, wire.items));
+  if (wire.kind === "bytes") return Buffer.from(json as string, "latin1");
+  if (wire.kind === "float") return Math.fround(json as number);
+  return wire.kind === "long" && !wire.view ? BigInt(json as number | bigint) : json;
 }
 
 function objectOf(entries: [string, Json | undefined][]): Json | undefined {
@@ -173,11 +194,8 @@ function recordJson(value: Value, { view, fields }: RecordType): Json | undefine
     return objectOf(fields.map(({ name, type }) => [name, toJson(value, type)]));
   const isTuple = view.as === "tuple" && Array.isArray(value);
   const given = isTuple ? new Map(value.map((item, index) => [String(index), item])) : value;
-  if (
-    !(given instanceof Map) ||
-    [...given.keys()].some((key) => !fields.some((field) => field.key === key))
-  )
-    return undefined;
+  const isField = (key: string): boolean => fields.some((field) => field.key === key);
+  if (!(given instanceof Map) || ![...given.keys()].every(isField)) return undefined;
   return objectOf(
     fields.map(({ name, key, type, default: fallback }) => [
       name,
@@ -188,29 +206,20 @@ function recordJson(value: Value, { view, fields }: RecordType): Json | undefine
 
 function primitiveJson(value: Value, { kind, view }: PrimitiveType): Json | undefined {
   if (view?.as === "json") return jsonText(value);
-  if (
-    view?.as === "literals" &&
-    !view.values.some(
-      (one) =>
-        one ===
-        (typeof one === "bigint" && Number.isInteger(value) ? BigInt(value as number) : value),
-    )
-  )
-    return undefined;
+  if (view?.as === "literals" && !isAmong(value, view.values)) return undefined;
   if (view?.as === "timestamp" && typeof value === "string")
     return Date.parse(/(Z|[+-]\d\d:\d\d|^[\d-]{10})$/.test(value) ? value : "") || undefined;
   switch (kind) {
     case "null":
-      return (view ? value instanceof Word && value.text === "undefined" : value === null)
-        ? null
-        : undefined;
+      if (view) return value instanceof Word && value.text === "undefined" ? null : undefined;
+      return value === null ? null : undefined;
     case "int":
       return typeof value === "number" && (value | 0) === value ? value : undefined;
     case "long":
-      if (typeof value === "bigint" && Number.isSafeInteger(Number(value))) return Number(value);
-      if (typeof value === "bigint")
-        return view?.as !== "number" && BigInt.asIntN(64, value) === value ? value : undefined;
-      return Number.isSafeInteger(value) ? (value as number) : undefined;
+      if (typeof value !== "bigint")
+        return Number.isSafeInteger(value) ? (value as number) : undefined;
+      if (Number.isSafeInteger(Number(value))) return Number(value);
+      return view?.as !== "number" && BigInt.asIntN(64, value) === value ? value : undefined;
     case "float":
     case "double":
       return Number.isFinite(value) ? (value as number) : undefined;
@@ -221,6 +230,14 @@ function primitiveJson(value: Value, { kind, view }: PrimitiveType): Json | unde
     default:
       return typeof value === kind ? (value as Json) : undefined;
   }
+}
+
+/** `1` may stand for `1n`. */
+function isAmong(value: Value, literals: unknown[]): boolean {
+  return (
+    literals.includes(value) ||
+    (Number.isInteger(value) && literals.includes(BigInt(value as number)))
+  );
 }
 
 function jsonText(value: Value): string | undefined {

@@ -1,5 +1,6 @@
 /** Reads interfaces, classes and all other object types. */
 import { ts } from "ts-morph";
+import { getOrAdd, once } from "../collections.js";
 import {
   errorDepth,
   exposeField,
@@ -12,13 +13,15 @@ import { userExport } from "./exports.js";
 import { annotationsOf } from "./jsdoc.js";
 import { orderedProperties } from "./member-order.js";
 import type { ShapeReader } from "./shape-reader.js";
-import { invalid, once, scalar, union } from "./shapes.js";
+import { invalid, scalar, union } from "./shapes.js";
 import type { Fault, Members, ObjectShape, Property, Shape } from "./shapes.js";
 import {
   hasObjectFlag,
+  isDeclared,
   isSymbolKeyed,
   isTypeDeclaration,
   membersOf,
+  partsOf,
   typeArgumentsOf,
   typeParametersOf,
   type TypeDeclaration,
@@ -64,17 +67,13 @@ export function readObject(
     const bindings = bindArguments(checker, node, reference, typeArgumentsOf(checker, type));
     return readDeclared(reader, type, node, bindings);
   }
-  const shape = reader.known.get(type) ?? readDeclared(reader, type, node, NO_BINDINGS);
-  reader.known.set(type, shape);
-  return shape;
+  return getOrAdd(reader.known, type, () => readDeclared(reader, type, node, NO_BINDINGS));
 }
 
 /** The declaration that gives a type its name, however the type was reached. */
 function declarationOf(type: ts.Type): TypeDeclaration | undefined {
   const symbol = type.getSymbol();
-  if (hasObjectFlag(type, ts.ObjectFlags.ClassOrInterface | ts.ObjectFlags.Reference)) {
-    return symbol?.declarations?.find(isTypeDeclaration);
-  }
+  if (isDeclared(type)) return symbol?.declarations?.find(isTypeDeclaration);
   const node = symbol?.declarations?.[0];
   const alias = node && ts.isTypeLiteralNode(node) ? node.parent : undefined;
   return alias && ts.isTypeAliasDeclaration(alias) && !alias.typeParameters ? alias : undefined;
@@ -107,11 +106,8 @@ function readDeclared(
     return refuseMethods(checker, type, "a class", Flags.Method | Flags.Accessor) ?? shape;
   warnOfHiddenState(reader.context, type);
   const exported = reader.context.exports.find(type.symbol);
-  if (exported)
-    return {
-      ...shape,
-      error: { userClass: userExport(exported, exported.path.join(".")), depth },
-    };
+  const userClass = exported && userExport(exported, exported.path.join("."));
+  if (userClass) return { ...shape, error: { userClass, depth } };
   return invalid({
     problem: `is the error class "${node.name?.text}", which is not exported`,
     help: "export the class: generated code needs it to make instances",
@@ -227,8 +223,7 @@ function readProperty(
     node && (ts.isPropertySignature(node) || ts.isPropertyDeclaration(node) || ts.isParameter(node))
       ? node.type
       : undefined;
-  const parts = owner.isIntersection() ? owner.types : [owner];
-  const isDerived = parts.some((part) => hasObjectFlag(part, ts.ObjectFlags.Mapped));
+  const isDerived = partsOf(owner).some((part) => hasObjectFlag(part, ts.ObjectFlags.Mapped));
   const fault = refuseProperty(owner, symbol);
   return {
     key: isSymbolKeyed(symbol) ? checker.symbolToString(symbol) : symbol.name,

@@ -2,6 +2,7 @@
  * TypeScript types, read from the checker but free of its accidents: members are in an order that
  * depends on the type alone. Children are functions, as a type may be cyclic or endless.
  */
+import { getOrAdd } from "../collections.js";
 import type { Location } from "../diagnostics.js";
 import type { Conversion } from "../model/types.js";
 import type { TypeExpression, UserExport } from "../model/user-types.js";
@@ -61,7 +62,7 @@ export interface UnionShape extends ShapeBase {
   members: Shape[];
 }
 
-export interface ListShape extends ShapeBase {
+interface ListShape extends ShapeBase {
   kind: "array" | "set";
   item: () => Shape;
 }
@@ -128,7 +129,7 @@ export interface Fault {
   behaviour?: boolean;
 }
 
-export interface InvalidShape extends ShapeBase {
+interface InvalidShape extends ShapeBase {
   kind: "invalid";
   fault: Fault;
 }
@@ -152,12 +153,15 @@ const atoms = new WeakMap<Shape, readonly Atom[]>();
 
 export function atomsOf(shape: Shape): readonly Atom[] {
   if (shape.kind !== "union") return [shape];
-  if (!atoms.has(shape)) atoms.set(shape, shape.members.flatMap(atomsOf));
-  return atoms.get(shape)!;
+  return getOrAdd(atoms, shape, () => shape.members.flatMap(atomsOf));
 }
 
 export function isCompound(shape: Shape): shape is Compound {
   return "item" in shape || shape.kind === "object" || shape.kind === "tuple";
+}
+
+export function valuesOf({ properties, rest }: Members): Shape[] {
+  return [...properties.map(({ shape }) => shape), ...(rest ? [rest] : [])];
 }
 
 export const isNever = (shape: Shape): boolean => atomsOf(shape).length === 0;
@@ -172,9 +176,4 @@ export function withoutUndefined(shape: Shape): Shape {
   const rest = union(shape.members.map(withoutUndefined).filter((member) => !isNever(member)));
   if (rest.declaration || !shape.declaration) return rest;
   return { ...rest, declaration: { ...shape.declaration, key: `${shape.declaration.key}!` } };
-}
-
-export function once<T extends object>(compute: () => T): () => T {
-  let value: T | undefined;
-  return () => (value ??= compute());
 }

@@ -1,8 +1,8 @@
 /** Orders the members of a union that nobody wrote out: by kind and name, or else by what they hold. */
 import { createHash } from "node:crypto";
 import { ts } from "ts-morph";
-import { compareText } from "../compare-text.js";
-import { hasObjectFlag, isSymbolKeyed, membersOf, typeArgumentsOf } from "./symbols.js";
+import { compareText, getOrAdd } from "../collections.js";
+import { isDeclared, isSymbolKeyed, membersOf, partsOf, typeArgumentsOf } from "./symbols.js";
 
 /** Types that are the same down to this level are merged anyway. */
 const MAX_LEVELS = 6;
@@ -21,8 +21,7 @@ export function sortTypes(checker: ts.TypeChecker, types: readonly ts.Type[]): t
 const sortKeys = new WeakMap<ts.Type, string[]>();
 
 function sortKey(checker: ts.TypeChecker, type: ts.Type, level: number): string {
-  const keys = sortKeys.get(type) ?? [];
-  sortKeys.set(type, keys);
+  const keys = getOrAdd(sortKeys, type, () => []);
   return (keys[level] ??= level === 0 ? essence(checker, type) : digest(checker, type, level));
 }
 
@@ -69,17 +68,11 @@ function digest(checker: ts.TypeChecker, type: ts.Type, level: number): string {
 }
 
 function primitiveIn(type: ts.Type): ts.Type | undefined {
-  return (type.isIntersection() ? type.types : [type]).find(
-    ({ flags }) => !(flags & ts.TypeFlags.Object),
-  );
+  return partsOf(type).find(({ flags }) => !(flags & ts.TypeFlags.Object));
 }
 
 function declaredName(type: ts.Type): string | undefined {
-  const isDeclared = hasObjectFlag(
-    type,
-    ts.ObjectFlags.ClassOrInterface | ts.ObjectFlags.Reference,
-  );
-  return isDeclared ? type.getSymbol()?.name : undefined;
+  return isDeclared(type) ? type.getSymbol()?.name : undefined;
 }
 
 function propertiesOf(type: ts.Type): ts.Symbol[] {

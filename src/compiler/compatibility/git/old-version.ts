@@ -8,6 +8,7 @@ import {
   ancestorsOf,
   entriesOf,
   identityOf,
+  isAtOrInside,
   isInside,
   portableRelative,
   statOf,
@@ -19,7 +20,7 @@ import { checkSharedFile } from "../shared-files.js";
 import { Checkout, type AbsentSubmodule } from "./checkout.js";
 import { GitError, Repository } from "./repository.js";
 
-export interface CommitRequest {
+interface CommitRequest {
   ref: string;
   options: GenerateOptions;
   current: Sources;
@@ -78,7 +79,7 @@ class CommitReader {
     );
     const failures = new Diagnostics();
     if (needed.filter((it) => fetchSubmodule(it, ref, failures)).length > 0) return undefined;
-    const problems = [...failures.all, ...diagnostics.all.filter((it) => it.severity === "error")];
+    const problems = [...failures.all, ...diagnostics.errors];
     const isFound = filesOf(sources).some(
       (file) => !mirror.originOf(file) || packageOf(identityOf(file)),
     );
@@ -120,14 +121,14 @@ class CommitReader {
 
   #holdsAny({ path, repository }: AbsentSubmodule, { inputs }: Sources, used: string[]): boolean {
     const { mirror } = this.#checkout;
-    const isWithin = (it: string): boolean => it === path || isInside(it, path);
     const todayOf = (it: string): string => mirror.todayOf(identityOf(it));
     const { folders, named } = this.#request.current.inputs;
     const searched = [...inputs.folders, ...folders].map(todayOf);
     // One that is listed but was never checked out gives today's version no inputs either.
     const isUnused = !repository && statOf(path) !== undefined && entriesOf(path).length === 0;
     if (!isUnused && searched.some((folder) => isInside(path, folder))) return true;
-    return [...searched, ...[...inputs.named, ...named, ...used].map(todayOf)].some(isWithin);
+    const files = [...inputs.named, ...named, ...used].map(todayOf);
+    return [...searched, ...files].some((it) => isAtOrInside(it, path));
   }
 
   /** An input outside the repository would pass for a new one. */
@@ -163,16 +164,12 @@ class CommitReader {
     const { mirror } = this.#checkout;
     const output = this.#built.get(location.file.path);
     if (!output) return [];
-    const [source, built] = [location.file.path, output].map((it) => mirror.todayOf(it)) as [
-      string,
-      string,
-    ];
-    const [sourceTime, builtTime] = [source, built].map((it) => statOf(it)?.mtimeMs);
-    if (
-      !(sourceTime! > builtTime!) ||
-      readFileSync(source).equals(readFileSync(location.file.path))
-    )
-      return [];
+    const source = mirror.todayOf(location.file.path);
+    const [sourceTime, builtTime] = [source, mirror.todayOf(output)].map(
+      (it) => statOf(it)?.mtimeMs,
+    );
+    const isNewer = sourceTime! > builtTime!;
+    if (!isNewer || readFileSync(source).equals(readFileSync(location.file.path))) return [];
     const message = `"${displayPath(source, process.cwd())}" has changed since its declarations were built, and only those were compared`;
     return [{ severity: "warning", location, message, help: "build its package, and check again" }];
   }
