@@ -5,8 +5,8 @@ import * as web from "rpcgen/web";
 import { describe, expect, test, vi } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { httpLab, listenFetch, listenHttp, listenWebSocket } from "../support/http.js";
-import { collect, fate } from "../support/observe.js";
-import { lab, service } from "../support/services.js";
+import { collect, fate, never } from "../support/observe.js";
+import { gate, lab, service } from "../support/services.js";
 import { TRANSPORTS } from "../transports/transports.js";
 
 describe("locals", () => {
@@ -207,6 +207,19 @@ describe("closingSignal", () => {
     await stream.next();
     await server.close({ graceMs: Infinity });
     expect(await fate(stream.next())).toBe("UNAVAILABLE executed");
+    expect(server.errors).toEqual([]);
+  });
+
+  test("so does a handler whose onward call it cancels", async () => {
+    const asked = gate();
+    const far = await lab({ echo: () => (asked.open(), never()) });
+    const { server, stub } = await lab({
+      echo: (text) => withOptions(far.stub, { signal: server.closingSignal }).echo(text),
+    });
+    const told = fate(stub.echo(""));
+    await asked.opened;
+    await server.close({ graceMs: Infinity });
+    expect(await told).toBe("UNAVAILABLE executed");
     expect(server.errors).toEqual([]);
   });
 

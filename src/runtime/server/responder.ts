@@ -50,8 +50,8 @@ export class Responder implements Replies {
     const index = findDeclared(method, error);
     if (call.isFinished) {
       // A handler that heeds its signal throws, and that is no fault.
-      if (!isCancellation(error) && index < 0) this.#report(call, error);
-      return;
+      const isExpected = index >= 0 || error instanceof RpcError || wrapsReason(error);
+      return isExpected ? undefined : this.#report(call, error);
     }
     if (index < 0) {
       const failure = this.#describe(call, error);
@@ -128,8 +128,7 @@ export class Responder implements Replies {
 
   #describe(call: ServerCall, error: unknown): Failure {
     const outcome = call.hasRun ? "executed" : "not-executed";
-    // Node's own functions wrap the reason of a signal.
-    const own = error instanceof Error && error.name === "AbortError" ? error.cause : error;
+    const own = wrapsReason(error) ? error.cause : error;
     if (isDeliberate(own))
       return { code: own.code, message: textOf(own), outcome, issues: own.issues, cause: own };
     // Hide a downstream call's code, except DEADLINE_EXCEEDED: that deadline is probably ours.
@@ -184,6 +183,8 @@ function callerSeesFailure({ owesReply, route, session }: ServerCall): boolean {
   return owesReply && session.connection.isOpen && (isRpcgen || !route.isOneWay);
 }
 
-function isCancellation(error: unknown): boolean {
-  return error instanceof RpcError || (error instanceof Error && error.name === "AbortError");
+/** Node's own functions and onward calls throw these when a signal aborts, with its reason as cause. */
+function wrapsReason(error: unknown): error is Error {
+  if (error instanceof RpcError) return error.code === "CANCELLED" && !isDeliberate(error);
+  return error instanceof Error && error.name === "AbortError";
 }
