@@ -54,7 +54,8 @@ export function lastSegment(url: string, skipped = 0): string {
   const query = url.indexOf("?");
   let end = query < 0 ? url.length : query;
   while (url[end - 1] === "/") end--;
-  const start = url.lastIndexOf("/", end - 1) + 1;
+  let start = end;
+  while (start > 0 && url[start - 1] !== "/") start--; // `lastIndexOf` is a call into the engine
   if (skipped > 0) return lastSegment(url.slice(0, start), skipped - 1);
   return decodePath(url.slice(start, end));
 }
@@ -69,7 +70,7 @@ export function formatAddress(scheme: Address["scheme"], host: string, port: num
 }
 
 /** A stray percent sign stays as it is. */
-export function decodePath(path: string): string {
+function decodePath(path: string): string {
   if (!path.includes("%")) return path;
   try {
     return decodeURIComponent(path);

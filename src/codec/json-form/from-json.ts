@@ -115,19 +115,11 @@ export function defaultBytes(field: FormField): Uint8Array | undefined {
 }
 
 function writeTuple(writer: Writer, { fields }: Form, json: unknown, key: Key): void {
-  const rest = fields.findIndex(({ marks }) => marks.$rest);
-  const after = rest < 0 ? 0 : fields.length - 1 - rest;
-  const items = writer.enterTuple(
-    json,
-    key,
-    rest < 0 ? fields.length : Infinity,
-    after && rest + after,
-  );
+  const items = writer.enterTuple(json, key, fields.at(-1)?.marks.$rest ? Infinity : fields.length);
   fields.forEach((field, at) => {
-    const index = rest < 0 || at < rest ? at : items.length - fields.length + at;
-    if (at !== rest) return writeField(writer, field, items[index], index);
-    writer.enterItems(Math.max(items.length - after - at, 0), "");
-    for (let item = at; item < items.length - after; item++)
+    if (!field.marks.$rest) return writeField(writer, field, items[at], at);
+    writer.enterItems(Math.max(items.length - at, 0), "");
+    for (let item = at; item < items.length; item++)
       write(writer, field.type.items, items[item], item);
     writer.leaveItems();
   });

@@ -5,13 +5,18 @@
 import type { Output } from "../output.js";
 import type { Reader } from "../reader.js";
 import { memoize } from "../resolution/schema.js";
+import { Words } from "../words.js";
 import type { Form } from "./form.js";
 import { inPlaceOfAbsent, read } from "./to-json.js";
 import { branchesOf } from "./unions.js";
 
 const encoder = new TextEncoder();
 const IS_SHORT_ASCII = /^[ -~]{0,256}$/;
-const [QUOTE, BACKSLASH, SPACE] = [0x22, 0x5c, 0x20];
+const SPACE = 0x20;
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
 
 /** For a place where nothing can be absent: the whole value, or an item. */
 export function printItem(output: Output, reader: Reader, form: Form): void {
@@ -34,23 +39,23 @@ const hasPlainBranches = memoize((union: Form): boolean =>
   branchesOf(union).every(({ style }) => style === "plain"),
 );
 
-/** Each field's `"key":`. A record with a rest has none, and is printed the slow way. */
-const keysOf = memoize(({ fields }: Form): Uint8Array[] | undefined =>
-  fields.some(({ marks }) => marks.$rest)
-    ? undefined
-    : fields.map(({ key }) => encoder.encode(`${JSON.stringify(key)}:`)),
-);
+/** Each field's `,"key":`. A record with a rest has none, and is printed the slow way. */
+const keysOf = memoize(({ fields }: Form): Words[] | undefined => {
+  if (fields.some(({ marks }) => marks.$rest)) return undefined;
+  const keys = fields.map(({ key }) => encoder.encode(`,${JSON.stringify(key)}:`));
+  return keys.map((bytes) => new Words(bytes, 0, bytes.length));
+});
 
-function printObject(output: Output, reader: Reader, { fields }: Form, keys: Uint8Array[]): void {
-  putAscii(output, "{");
+function printObject(output: Output, reader: Reader, { fields }: Form, keys: Words[]): void {
   const first = output.position;
   for (let at = 0; at < fields.length; at++) {
     const start = output.position;
-    if (start > first) putAscii(output, ",");
-    putShort(output, keys[at]!);
+    keys[at]!.writeTo(output);
     if (!print(output, reader, fields[at]!.type)) output.position = start;
   }
-  putAscii(output, "}");
+  if (output.position === first) output.putByte(0);
+  output.buffer[first] = OPEN_BRACE; // in place of the first comma
+  output.putByte(CLOSE_BRACE);
 }
 
 function printItems(output: Output, reader: Reader, { look, items }: Form): void {
@@ -87,7 +92,9 @@ function printString(output: Output, reader: Reader): void {
 
 function printJson(output: Output, json: unknown): boolean {
   if (json === undefined) return false;
-  if (typeof json === "number" || typeof json === "boolean") putAscii(output, `${json}`);
+  if (typeof json === "number") putAscii(output, json.toString());
+  else if (typeof json === "boolean") putAscii(output, json ? "true" : "false");
+  else if (json === null) putAscii(output, "null");
   else putText(output, JSON.stringify(json));
   return true;
 }
@@ -101,12 +108,4 @@ function putAscii(output: Output, text: string): void {
   const start = output.reserve(text.length);
   for (let at = 0; at < text.length; at++) output.buffer[start + at] = text.charCodeAt(at);
   output.position = start + text.length;
-}
-
-/** For a few bytes, a loop is quicker than `set`. */
-function putShort(output: Output, bytes: Uint8Array): void {
-  const start = output.reserve(bytes.length);
-  const { buffer } = output;
-  for (let at = 0; at < bytes.length; at++) buffer[start + at] = bytes[at]!;
-  output.position = start + bytes.length;
 }

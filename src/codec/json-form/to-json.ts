@@ -105,9 +105,7 @@ function readTuple(reader: Reader, { fields }: Form): unknown[] {
   const parts = fields.map(({ type, marks }) =>
     marks.$rest ? (read(reader, type) as unknown[]) : [read(reader, type)],
   );
-  // Items after a rest are found from the end, so none of them may go.
-  const isTrimmed = !fields.slice(0, -1).some(({ marks }) => marks.$rest);
-  while (isTrimmed && parts.length > 0 && parts.at(-1)![0] === undefined) parts.pop();
+  while (parts.length > 0 && parts.at(-1)![0] === undefined) parts.pop();
   return parts.flatMap((items, at) =>
     items.map((item) => (item === undefined ? inPlaceOfAbsent(fields[at]!.type) : item)),
   );

@@ -2,7 +2,7 @@
 import { JSON_LINES_TYPE, JSON_TYPE } from "../../codec/json-form/http.js";
 import { openBytes, readItem } from "../../codec/json-form/to-json.js";
 import { notExecuted, textOf, type Failure } from "../../runtime/base/errors.js";
-import { NO_BYTES, int32At } from "../../runtime/wire/bytes.js";
+import { int32At } from "../../runtime/wire/bytes.js";
 import { ITEM } from "../../runtime/wire/control.js";
 import { FRAME_HEADER_BYTES } from "../../runtime/wire/frame-parser.js";
 import { setInt32At } from "../../transports/http/framing.js";
@@ -15,6 +15,7 @@ import { failureReply, readReply, type JsonReply } from "./reply.js";
 import { callHead, findTarget, type Target } from "./request.js";
 
 const IS_JSON = /^application\/json\s*(;\s*charset="?utf-?8"?\s*)?;?$/i;
+const END_OF_BODY = new Uint8Array(4);
 const encoder = new TextEncoder();
 
 /** Takes every request that is not Avro. */
@@ -91,7 +92,7 @@ class JsonExchange implements HttpExchange {
       onChunk(bytes);
     };
     const addText = (chunk: Uint8Array): void => void (chunk.length > 0 && addBuffer(chunk));
-    const end = (): void => (addBuffer(NO_BYTES), onEnd());
+    const end = (): void => (onChunk(END_OF_BODY), onEnd());
     addBuffer(this.#head);
     if (this.#inner.read({ onChunk: addText, onEnd: end, onProgress, onClose })) return true;
     const { parsedBody } = this.#inner;

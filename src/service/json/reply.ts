@@ -1,4 +1,5 @@
 /** Turns the Avro reply to a JSON call into a status and a body. */
+import type { Form } from "../../codec/json-form/form.js";
 import { STATUS_OF_CODE } from "../../codec/json-form/http.js";
 import type { ErrorForm } from "../../codec/json-form/methods.js";
 import { printItem } from "../../codec/json-form/print.js";
@@ -7,8 +8,9 @@ import { defaultLimits } from "../../codec/limits.js";
 import { readMetadata } from "../../codec/metadata.js";
 import type { Reader } from "../../codec/reader.js";
 import { LastParsed } from "../../codec/words.js";
-import { writeBytes } from "../../codec/writer-pool.js";
+import { acquireWriter, releaseWriter } from "../../codec/writer-pool.js";
 import type { Failure } from "../../runtime/base/errors.js";
+import { copyBytes } from "../../runtime/base/platform.js";
 import { failureFrom } from "../../runtime/wire/envelope.js";
 import { readHandshakeResponse } from "../../runtime/wire/handshake.js";
 import type { Target } from "./request.js";
@@ -39,12 +41,17 @@ export function readReply(reader: Reader, target: Target | undefined): JsonReply
   }
   const { kind } = target!.method;
   if (kind !== "ask") return { status: kind === "tell" ? 202 : 200 };
-  const result = writeBytes(
-    TEXT_LIMITS,
-    (to, form) => printItem(to, reader, form),
-    target!.form.result,
-  );
-  return { status: 200, result: result as Uint8Array<ArrayBuffer> };
+  return { status: 200, result: printResult(reader, target!.form.result) };
+}
+
+function printResult(reader: Reader, form: Form): Uint8Array<ArrayBuffer> {
+  const writer = acquireWriter(TEXT_LIMITS);
+  try {
+    printItem(writer, reader, form);
+    return copyBytes(writer.buffer.subarray(0, writer.position)) as Uint8Array<ArrayBuffer>;
+  } finally {
+    releaseWriter(writer);
+  }
 }
 
 const lastHandshake = new LastParsed<true>();
