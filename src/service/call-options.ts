@@ -8,6 +8,13 @@ import type { Link } from "../runtime/client/link.js";
 import { MAX_CREDENTIAL_BYTES } from "../runtime/wire/handshake.js";
 import { checkNames } from "./options.js";
 
+export const NO_OPTIONS: CallSettings = {
+  timeoutMs: undefined,
+  deadline: undefined,
+  signals: [],
+  metadata: NO_METADATA,
+};
+
 /** A handler's `CallContext` is one, so `withOptions(stub, context)` passes a call's options on. */
 export interface CallOptions {
   /** For each call, from when it is made. `Infinity` for none. */

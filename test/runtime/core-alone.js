@@ -2,7 +2,7 @@
 import { LabProtocol } from "../../generated/testing/lab.js";
 import { Rejected } from "../../idl/testing/lab.js";
 import { defaultLimits } from "../../src/codec/limits.js";
-import { NO_OPTIONS } from "../../src/runtime/client/call.js";
+import { NO_METADATA } from "../../src/codec/metadata.js";
 import { LinkChannel } from "../../src/runtime/client/channel.js";
 import { FramedConnection } from "../../src/runtime/client/framed-connection.js";
 import { ClientHandshake } from "../../src/runtime/client/handshake.js";
@@ -79,7 +79,9 @@ export async function run() {
       },
     }),
   );
-  const stub = LabProtocol.createStub(new LinkChannel(link, NO_OPTIONS));
+  const stub = LabProtocol.createStub(
+    new LinkChannel(link, { signals: [], metadata: NO_METADATA }),
+  );
   stub.note("told");
   const answers = await Promise.all(
     ["é", "no", "crash"].map((text) =>

@@ -1,4 +1,4 @@
-import { NO_METADATA, type Metadata } from "../../codec/metadata.js";
+import type { Metadata } from "../../codec/metadata.js";
 import type { Method } from "../../codec/method.js";
 import { writeBytes } from "../../codec/writer-pool.js";
 import type { Timed } from "../base/deadlines.js";
@@ -21,13 +21,6 @@ export interface CallSettings {
   readonly signals: readonly AbortSignal[];
   readonly metadata: Metadata;
 }
-
-export const NO_OPTIONS: CallSettings = {
-  timeoutMs: undefined,
-  deadline: undefined,
-  signals: [],
-  metadata: NO_METADATA,
-};
 
 /** Lets the server that it was made for recognise a resend, and so not run the call again. */
 export interface Ticket {

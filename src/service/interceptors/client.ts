@@ -1,11 +1,11 @@
 import { NO_METADATA } from "../../codec/metadata.js";
 import type { Method } from "../../codec/method.js";
-import { NO_OPTIONS, type CallSettings } from "../../runtime/client/call.js";
+import type { CallSettings } from "../../runtime/client/call.js";
 import { ignore, LinkChannel } from "../../runtime/client/channel.js";
 import type { Link } from "../../runtime/client/link.js";
 import type { Source } from "../../runtime/streams/pump.js";
 import { PING_METHOD } from "../../runtime/wire/envelope.js";
-import { checkMetadata } from "../call-options.js";
+import { checkMetadata, NO_OPTIONS } from "../call-options.js";
 import { chainOf, type Chain, type Interceptor, type OutgoingCall } from "./interceptor.js";
 
 /** Runs the client's interceptors around each call. */

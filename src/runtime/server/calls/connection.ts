@@ -111,16 +111,9 @@ export class ServerConnection implements TransportEvents, Linked<ServerConnectio
   }
 
   establish(parts: SessionParts, capabilities: Capabilities, replies: Replies): void {
-    const { peer } = this;
+    const own = { connection: this, replies, peer: this.peer, capabilities, refCount: 1 };
     // After a spread, V8 would give each session a shape of its own: 5% of an HTTP call.
-    const session = Object.assign(parts, {
-      connection: this,
-      replies,
-      peer,
-      capabilities,
-      refCount: 1,
-    });
-    this.session = session;
+    const session = (this.session = Object.assign(parts, own));
     const hasControl = this.info.isPersistent && (capabilities.features & CONTROL) !== 0;
     this.transport.establish(capabilities, hasControl);
     if (!this.isOpen) releaseSession(session);
