@@ -9,7 +9,7 @@ export const catCommand = defineCommand({
       .positional("file", { type: "string", demandOption: true, describe: "A file, or -" })
       .option("schema", { type: "boolean", describe: "Print only the file's schema" })
       .example("$0 cat orders.avro", "Print a record a line")
-      .example("$0 cat orders.avro --schema > idl/order.avsc", "Make an input of its schema"),
+      .example("$0 cat a.avro --schema > a.avsc", "Make an input of its schema"),
   async handler({ file, schema }) {
     const { printFileSchema, printRecords } = await import("./print-file.js");
     try {

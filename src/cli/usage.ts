@@ -42,6 +42,7 @@ export const longOption = {
   type: "string",
   coerce: single<"bigint" | "number">("long"),
   describe: "How a long of Avro input looks in JavaScript",
+  defaultDescription: "bigint",
 } as const;
 
 export const importPathOption = {

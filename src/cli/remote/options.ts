@@ -31,7 +31,7 @@ export function remoteOptions(yargs: Argv): Argv<RemoteArguments> {
         type: "string",
         coerce: parseTimeout,
         describe: "In milliseconds, or such as 5s or 2m",
-        defaultDescription: "30s",
+        defaultDescription: "30s, or none for a stream",
       },
       credential: pairsOption("credential", "KEY=VALUE for the server's authenticate hook"),
       header: pairsOption("header", "NAME=VALUE for each HTTP request"),
