@@ -21,7 +21,7 @@ describe.each([
 ] as const)("%s, with %s after imports", async (_, importExtension, flags) => {
   const inputs = { ...AVRO_FEATURES, ...AWKWARD_AVRO, ...TYPESCRIPT_FEATURES };
   const { root } = await generateFrom(inputs, { importExtension });
-  const compilerOptions = { ...STRICT_FLAGS, declaration: true, ...flags };
+  const compilerOptions = { ...STRICT_FLAGS, lib: ["es2022"], declaration: true, ...flags };
   const config = JSON.stringify({ compilerOptions, include: ["generated"] });
   writeFileSync(path.join(root, "tsconfig.json"), config);
 
