@@ -10,7 +10,8 @@ import { watchStolenTime } from "./lib/stolen-time.js";
 
 /**
  * Each is a file of suites/. Its default export takes the `run` below, and returns
- * `{ title, targets, tables }`: see `targetTable` and `table` in lib/markdown.js.
+ * `{ title, targets, tables, details }`: see `targetTable` and `table` in lib/markdown.js. The
+ * details are tables that are printed, but not saved to the manual.
  */
 const SUITES = [
   "application",
@@ -103,7 +104,7 @@ async function runSuite(name, run) {
     const [text, forDocs] = [targetTable, figureTable].map((summarize) =>
       section(result, summarize, description),
     );
-    return { text, forDocs, chart: result.chart };
+    return { text: [text, ...(result.details ?? [])].join("\n\n"), forDocs, chart: result.chart };
   } catch (error) {
     console.error(error);
     process.exitCode = 1;

@@ -72,6 +72,6 @@ export default async function avroData(run) {
   return {
     title: "Avro files and the schema registry",
     targets: parts.flatMap(({ targets }) => targets),
-    tables: parts.flatMap(({ tables }) => tables),
+    details: parts.flatMap(({ tables }) => tables),
   };
 }

@@ -56,9 +56,9 @@ export default async function baseline(run) {
     const cpu = ["clientCpu", "serverCpu"].map((figure) => meanRatio(ratiosOf(figure)).mean);
     rates.push([label, ...[rateOf("today"), rateOf("base"), ...cpu].map(number)]);
   }
-  const tables = [
-    table([`Rate, over that of ${commit}`, "95% interval", "Each trial"], ratios),
+  const tables = [table([`Rate, over that of ${commit}`, "95% interval", "Each trial"], ratios)];
+  const details = [
     table(["Calls a second", "today", commit, "Ratio of processor time: client", "server"], rates),
   ];
-  return { title: `Against ${commit}`, targets, tables };
+  return { title: `Against ${commit}`, targets, tables, details };
 }

@@ -42,12 +42,12 @@ export default async function calls(run) {
     if (label === "small ×128") compare("grpc-js", "over grpc-js", 100);
     if (label === "small ×1") compare("socket", "of the raw socket", 0.75, 0.9);
   }
-  const tables = [
-    grid("Calls a second", cases, ({ rate }) => withSpread(rate)),
+  const tables = [grid("Calls a second", cases, ({ rate }) => withSpread(rate))];
+  const details = [
     grid("p50 / p99, µs", cases, ({ p50, p99 }) => `${number(p50.median)} / ${number(p99.median)}`),
     grid("Processor time for a call, client + server, µs", cases, ({ clientCpu, serverCpu }) =>
       [clientCpu, serverCpu].map(({ median }) => number(median)).join(" + "),
     ),
   ];
-  return { title: "Calls", targets, tables };
+  return { title: "Calls", targets, tables, details };
 }

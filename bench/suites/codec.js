@@ -35,7 +35,7 @@ export default async function codec(run) {
   const tables = [
     grid("Encodes a second", cases, ({ encode }) => withSpread(encode)),
     grid("Decodes a second", cases, ({ decode }) => withSpread(decode)),
-    grid("Bytes", cases, ({ bytes }) => number(bytes.median)),
   ];
-  return { title: "Codec", targets, tables };
+  const details = [grid("Bytes", cases, ({ bytes }) => number(bytes.median))];
+  return { title: "Codec", targets, tables, details };
 }

@@ -104,6 +104,6 @@ export default async function shares(run) {
   return {
     title: "A light caller beside floods",
     targets,
-    tables: parts.map((part) => part.table),
+    details: parts.map((part) => part.table),
   };
 }
