@@ -47,8 +47,8 @@ export class ConnectionStreams {
    * For an upload that does not run ahead, and whose handler has read all that came.
    * @param grant Gives it credit up to that amount, and returns how much.
    */
-  askForCredit(keepsTurn: boolean, grant: (maxWindow: number) => number): void {
-    this.#askers.insertAfter(entryOf(grant), keepsTurn ? undefined : this.#askers.last);
+  askForCredit(grant: (maxWindow: number) => number): void {
+    this.#askers.push(entryOf(grant));
     this.#grantCredit();
   }
 

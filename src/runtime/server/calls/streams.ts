@@ -22,7 +22,6 @@ export class CallStreams implements ItemDecoding {
   #isPrefetching = false;
   #awaitsCredit = false;
   #lastWindow = 0;
-  #creditInTurn = 0;
   #lastItemBytes = 0;
 
   constructor(call: ServerCall, limits: Limits) {
@@ -113,13 +112,10 @@ export class CallStreams implements ItemDecoding {
   #askForItems(): void {
     if (this.#isPrefetching || this.#awaitsCredit || !this.#receiver?.isOutOfCredit) return;
     this.#awaitsCredit = true;
-    // A turn lasts for a whole window, as a handler holds its last item until it gets the next.
-    if (this.#creditInTurn >= STREAM_WINDOW) this.#creditInTurn = 0;
-    this.#connection.streams.askForCredit(this.#creditInTurn > 0, (maxWindow) => {
+    this.#connection.streams.askForCredit((maxWindow) => {
       this.#awaitsCredit = false;
       this.#lastWindow = Math.min(2 * this.#lastWindow || FIRST_WINDOW, maxWindow);
       this.#receiver!.grant(this.#lastWindow);
-      this.#creditInTurn += this.#lastWindow;
       return this.#lastWindow;
     });
   }
