@@ -281,8 +281,10 @@ describe("writing", () => {
 
     test("a web stream", async () => {
       let cancels = 0;
-      await fails(new ReadableStream({ cancel: () => void cancels++ }));
+      const rows = new ReadableStream({ cancel: () => void cancels++ });
+      await fails(rows);
       expect(cancels).toBe(1);
+      await expect.poll(() => rows.locked).toBe(false);
     });
 
     test("an iterator", async () => {
@@ -295,11 +297,12 @@ describe("writing", () => {
   test("a bad row closes its source once, and a web stream gives all its rows", async () => {
     let returns = 0;
     const iterator = { next: async () => ({ value: null }), return: async () => void returns++ };
-    const rows = { [Symbol.asyncIterator]: () => iterator };
+    const rows = { [Symbol.asyncIterator]: () => iterator, [Symbol.asyncDispose]: iterator.return };
     await expect(fileOf(rows, "null")).rejects.toThrow("index 0");
     expect(returns).toBe(1);
-    const file = await fileOf(ReadableStream.from(accounts(3)), "null");
-    expect(await read(file)).toEqual({ records: accounts(3) });
+    const stream = ReadableStream.from(accounts(3));
+    expect(await read(await fileOf(stream, "null"))).toEqual({ records: accounts(3) });
+    expect(stream.locked).toBe(false);
   });
 
   test("records of no bytes come back, however many", async () => {

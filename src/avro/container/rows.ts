@@ -1,3 +1,5 @@
+import { Readable } from "node:stream";
+
 /** The same rows, which the signal closes even while they wait for the next one. */
 export function closedOnAbort<T>(rows: AsyncIterable<T>, signal: AbortSignal): AsyncIterable<T> {
   const iterator = iteratorOf(rows);
@@ -6,10 +8,11 @@ export function closedOnAbort<T>(rows: AsyncIterable<T>, signal: AbortSignal): A
     await (closing ??= iterator.return?.());
     return { done: true, value: undefined };
   }
-  // A Node stream's iterator heeds `return()` only between rows, so it is disposed of as well.
-  const dispose = async (): Promise<void> =>
-    (rows as Partial<AsyncDisposable>)[Symbol.asyncDispose]?.();
-  signal.onabort = () => void Promise.allSettled([close(), dispose()]);
+  signal.onabort = () => {
+    close().catch(() => {});
+    // A Node stream's iterator heeds `return()` only between rows.
+    if (rows instanceof Readable) rows.destroy();
+  };
   return { [Symbol.asyncIterator]: () => ({ next: () => iterator.next(), return: close }) };
 }
 
@@ -20,5 +23,11 @@ function iteratorOf<T>(rows: AsyncIterable<T>): {
 } {
   if (!(rows instanceof ReadableStream)) return rows[Symbol.asyncIterator]();
   const reader = rows.getReader();
-  return { next: () => reader.read() as Promise<IteratorResult<T>>, return: () => reader.cancel() };
+  const release = (): void => reader.releaseLock();
+  async function next(): Promise<IteratorResult<T>> {
+    const result = await reader.read();
+    if (result.done) release();
+    return result as IteratorResult<T>;
+  }
+  return { next, return: () => reader.cancel().finally(release) };
 }
