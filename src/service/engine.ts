@@ -1,11 +1,10 @@
 import type { Protocol } from "../codec/protocol.js";
 import type { RpcGateway } from "../codec/stub.js";
 import { checkToken } from "../features/fencing/fencing.js";
-import { failureOf, RpcError } from "../runtime/base/errors.js";
+import { CLOSING, failureOf, RpcError } from "../runtime/base/errors.js";
 import { runDetached } from "../runtime/base/platform.js";
 import { waitUntil } from "../runtime/base/waiting.js";
 import type { Link } from "../runtime/client/link.js";
-import { CLOSING } from "../runtime/server/listener.js";
 import { lastSegment } from "../transports/address.js";
 import type { HttpServing } from "../transports/http/handler.js";
 import { AllowedOrigins } from "../transports/http/page-origin.js";

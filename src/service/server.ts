@@ -5,7 +5,13 @@ import { CallerProtocols, type CallerProtocol } from "../features/evolution/call
 import { FairScheduler } from "../features/fair-queue/fair-scheduler.js";
 import { fencingGuard } from "../features/fencing/fencing.js";
 import { plainItemEncoder } from "../features/plain-streams/server.js";
-import { codecFailure, notExecuted, toError, type Failure } from "../runtime/base/errors.js";
+import {
+  CLOSING,
+  codecFailure,
+  notExecuted,
+  toError,
+  type Failure,
+} from "../runtime/base/errors.js";
 import { Binding } from "../runtime/server/calls/binding.js";
 import type { ServerCall } from "../runtime/server/calls/call.js";
 import type { ServerConnection } from "../runtime/server/calls/connection.js";
@@ -13,7 +19,6 @@ import { RoundRobin } from "../runtime/server/calls/event-loop.js";
 import type { Hello, Router } from "../runtime/server/calls/handshake.js";
 import type { Scheduler } from "../runtime/server/calls/lane.js";
 import type { ItemEncoder, SessionParts } from "../runtime/server/calls/session.js";
-import { CLOSING } from "../runtime/server/listener.js";
 import { createServer, type Server } from "../runtime/server/server.js";
 import { readCallHeader } from "../runtime/wire/envelope.js";
 import type { Accept, Arrival, Preset } from "../transports/origin.js";

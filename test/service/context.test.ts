@@ -223,6 +223,13 @@ describe("closingSignal", () => {
     expect(server.errors).toEqual([]);
   });
 
+  test("any other reason for cancelling an onward call stays on the server", async () => {
+    const signal = AbortSignal.abort(new RpcError("NOT_FOUND", "secret"));
+    const far = await lab({ echo: never });
+    const { stub } = await lab({ echo: (text) => withOptions(far.stub, { signal }).echo(text) });
+    expect(await fate(stub.echo(""))).toBe("INTERNAL executed");
+  });
+
   test.each([service, () => new web.RpcService()])(
     "is aborted if first read late",
     async (make) => {

@@ -55,6 +55,8 @@ export function codecFailure(cause: unknown, code: Code, outcome: Outcome): Fail
   return { code, message: textOf(cause), outcome, cause };
 }
 
+export const CLOSING = notExecuted("UNAVAILABLE", "the server is closing");
+
 /** For the streams of a call that is over, and was not aborted. */
 export const CALL_ENDED: Failure = {
   code: "CANCELLED",

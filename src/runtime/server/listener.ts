@@ -1,5 +1,5 @@
 import { LimitError } from "../../codec/limits.js";
-import { notExecuted } from "../base/errors.js";
+import { CLOSING } from "../base/errors.js";
 import { List } from "../base/list.js";
 import { performance } from "../base/platform.js";
 import { Waiters, waitUntil } from "../base/waiting.js";
@@ -15,8 +15,6 @@ import type { Responder } from "./responder.js";
 
 /** How long the last replies have to reach their callers, once every call has ended. */
 const LAST_WRITES_MS = 500;
-
-export const CLOSING = notExecuted("UNAVAILABLE", "the server is closing");
 
 /** Stands before a connection's reader, and may hold its frames back. */
 export type Gate = (reader: FrameReader, connection: ServerConnection) => FrameReader;

@@ -3,7 +3,7 @@ import { isFromConversion } from "../../codec/conversion.js";
 import { defaultLimits } from "../../codec/limits.js";
 import { findDeclared } from "../../codec/method.js";
 import type { Writer } from "../../codec/writer.js";
-import { codecFailure, isDeliberate, RpcError, textOf, toError } from "../base/errors.js";
+import { CLOSING, codecFailure, isDeliberate, RpcError, textOf, toError } from "../base/errors.js";
 import type { Failure } from "../base/errors.js";
 import { NO_BYTES } from "../wire/bytes.js";
 import { writeErrorEnvelope, writeFailure, writeResultEnvelope } from "../wire/envelope.js";
@@ -183,8 +183,9 @@ function callerSeesFailure({ owesReply, route, session }: ServerCall): boolean {
   return owesReply && session.connection.isOpen && (isRpcgen || !route.isOneWay);
 }
 
-/** Node's own functions and onward calls throw these when a signal aborts, with its reason as cause. */
+/** Node's functions wrap any signal's reason. Of an onward call's, only `closingSignal`'s is shown. */
 function wrapsReason(error: unknown): error is Error {
-  if (error instanceof RpcError) return error.code === "CANCELLED" && !isDeliberate(error);
+  if (error instanceof RpcError)
+    return !isDeliberate(error) && textOf(error.cause) === CLOSING.message;
   return error instanceof Error && error.name === "AbortError";
 }
