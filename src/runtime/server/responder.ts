@@ -185,7 +185,7 @@ function callerSeesFailure({ owesReply, route, session }: ServerCall): boolean {
 
 /** Node's functions wrap any signal's reason. Of an onward call's, only `closingSignal`'s is shown. */
 function wrapsReason(error: unknown): error is Error {
-  if (error instanceof RpcError)
-    return !isDeliberate(error) && textOf(error.cause) === CLOSING.message;
-  return error instanceof Error && error.name === "AbortError";
+  if (!(error instanceof Error)) return false;
+  const isClosing = error instanceof RpcError && textOf(error.cause) === CLOSING.message;
+  return error.name === "AbortError" || (isClosing && !isDeliberate(error));
 }
