@@ -113,8 +113,7 @@ export class CallReader implements FrameReader {
     const route = this.#connection.session!.routes(name);
     const size = reader.position - start;
     const envelope = { route, flags, timeoutMs, metadataBytes, size, handshake };
-    const mayRepeat = !handshake && !route.refusal && metadataBytes === 0;
-    if (mayRepeat) this.#last.keep(reader, start, envelope);
+    if (!handshake && !route.refusal && !metadataBytes) this.#last.keep(reader, start, envelope);
     return envelope;
   }
 

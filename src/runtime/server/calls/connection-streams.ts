@@ -9,6 +9,7 @@ import { PREFETCH_SHARE, roomFor, type Budgets } from "./budgets.js";
 const MAX_PREFETCHING = 8;
 /** The others get credit only when their handler waits for an item, at first this much. */
 export const FIRST_WINDOW = 32 * 1024;
+export const ITEMS_IN_A_ROW = 8;
 /** Their credit comes this fast, as items that wait for long cost everyone full collections. */
 const CREDIT_PER_MS = 2 * STREAM_WINDOW;
 
@@ -47,8 +48,8 @@ export class ConnectionStreams {
    * For an upload that does not run ahead, and whose handler has read all that came.
    * @param grant Gives it credit up to that amount, and returns how much.
    */
-  askForCredit(grant: (maxWindow: number) => number): void {
-    this.#askers.push(entryOf(grant));
+  askForCredit(keepsTurn: boolean, grant: (maxWindow: number) => number): void {
+    this.#askers.insertAfter(entryOf(grant), keepsTurn ? undefined : this.#askers.last);
     this.#grantCredit();
   }
 

@@ -7,7 +7,7 @@ import { isSource, notASource, Pump } from "../../streams/pump.js";
 import { CANCEL, CREDIT, END, ITEM, sendControl } from "../../wire/control.js";
 import { STREAMS_PARAMETER, STREAMS_RESULT } from "../../wire/envelope.js";
 import type { ServerCall } from "./call.js";
-import { FIRST_WINDOW } from "./connection-streams.js";
+import { FIRST_WINDOW, ITEMS_IN_A_ROW } from "./connection-streams.js";
 import type { ServerConnection } from "./connection.js";
 import type { ItemEncoder } from "./session.js";
 
@@ -22,6 +22,7 @@ export class CallStreams implements ItemDecoding {
   #isPrefetching = false;
   #awaitsCredit = false;
   #lastWindow = 0;
+  #largeItems = 0;
   #lastItemBytes = 0;
 
   constructor(call: ServerCall, limits: Limits) {
@@ -54,6 +55,7 @@ export class CallStreams implements ItemDecoding {
     const item = call.route.readItem!(reader, "item");
     if (!call.isFinished) call.holdHeap(reader.decodedBytes - this.#lastItemBytes);
     this.#lastItemBytes = reader.decodedBytes;
+    this.#largeItems = reader.end >= FIRST_WINDOW ? this.#largeItems + 1 : 0;
     return item;
   }
 
@@ -112,7 +114,8 @@ export class CallStreams implements ItemDecoding {
   #askForItems(): void {
     if (this.#isPrefetching || this.#awaitsCredit || !this.#receiver?.isOutOfCredit) return;
     this.#awaitsCredit = true;
-    this.#connection.streams.askForCredit((maxWindow) => {
+    // A handler holds its last item until the next comes, so large ones keep the turn for a while.
+    this.#connection.streams.askForCredit(this.#largeItems % ITEMS_IN_A_ROW > 0, (maxWindow) => {
       this.#awaitsCredit = false;
       this.#lastWindow = Math.min(2 * this.#lastWindow || FIRST_WINDOW, maxWindow);
       this.#receiver!.grant(this.#lastWindow);
