@@ -26,7 +26,8 @@ export function serveJson(exchange: HttpExchange, serving: HttpServing, registry
     return refuse(exchange, 405, "calls use POST");
   }
   // No form can post this type, and a page on another origin only after a preflight.
-  if (!IS_JSON.test(headers!["content-type"] ?? "")) {
+  const type = headers!["content-type"] ?? "";
+  if (type !== JSON_TYPE && !IS_JSON.test(type)) {
     return refuse(exchange, 415, `the content type must be ${JSON_TYPE}, in UTF-8`);
   }
   const found = findTarget(exchange.originalUrl ?? exchange.url, registry);

@@ -7,16 +7,19 @@ import { writeField } from "../../codec/json-form/from-json.js";
 import { measureJson } from "../../codec/json-size.js";
 import { tooDeep } from "../../codec/limits.js";
 import { Reader } from "../../codec/reader.js";
+import { decodeText } from "../../codec/text.js";
 import { isObject, ownProperty } from "../../codec/values.js";
 import { acquireWriter, releaseWriter } from "../../codec/writer-pool.js";
 import type { Writer } from "../../codec/writer.js";
 import { textOf } from "../../runtime/base/errors.js";
 import { offerNearest } from "./nearest.js";
 
-/** It drops a byte order mark. */
-const decoder = new TextDecoder("utf-8", { fatal: true });
+const BYTE_ORDER_MARK = "\ufeff";
 /** Shorter text can neither take much memory nor nest beyond the stack, so it is not measured. */
 const MIN_MEASURED_BYTES = 4096;
+
+/** One serves all calls, as the handler stage decodes one at a time. */
+const avro = new Reader();
 
 /** @param read The method's own reader, which gets the parameters as Avro. */
 export function readingJson(parameters: Form, read: Read<unknown[]>): Read<unknown[]> {
@@ -25,13 +28,13 @@ export function readingJson(parameters: Form, read: Read<unknown[]>): Read<unkno
     const writer = acquireWriter(reader.limits);
     try {
       writeParameters(writer, parameters, json);
-      const avro = new Reader();
       avro.limits = reader.limits;
       avro.open(writer.buffer, 0, writer.position).budget = reader.budget;
       const args = read(avro);
       reader.decodedBytes = avro.decodedBytes;
       return args;
     } finally {
+      avro.close();
       releaseWriter(writer);
     }
   };
@@ -41,7 +44,9 @@ function parse(reader: Reader): unknown {
   const { input, position, end, limits } = reader;
   const isLong = end - position >= MIN_MEASURED_BYTES;
   if (isLong) reader.allocate(end - position);
-  const text = explained("UTF-8", () => decoder.decode(input.subarray(position, end)));
+  const decoded = decodeText(input, position, end - position);
+  if (decoded === undefined) throw new DecodeError("the body is not UTF-8");
+  const text = decoded.startsWith(BYTE_ORDER_MARK) ? decoded.slice(1) : decoded;
   if (isLong) {
     // A box adds a level to each of the value's own, which the writer counts.
     const maxDepth = 2 * limits.maxDepth + 2;
@@ -49,14 +54,11 @@ function parse(reader: Reader): unknown {
     if (depth > maxDepth) throw tooDeep(limits);
     reader.allocate(bytes);
   }
-  return /\S/.test(text) ? explained("JSON", () => JSON.parse(text)) : {};
-}
-
-function explained<T>(format: string, read: () => T): T {
   try {
-    return read();
+    return JSON.parse(text);
   } catch (error) {
-    throw new DecodeError(`the body is not ${format}: ${textOf(error)}`);
+    if (text.trim() === "") return {};
+    throw new DecodeError(`the body is not JSON: ${textOf(error)}`);
   }
 }
 

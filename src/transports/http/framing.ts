@@ -23,7 +23,7 @@ export const INDIRECT_HEADER = "rpcgen-indirect";
 export const REFUSED_HEADER = "rpcgen-refused";
 
 export function isAvroContent(contentType: string | null | undefined): boolean {
-  return /^\s*avro\/binary\s*(;|$)/i.test(contentType ?? "");
+  return contentType === CONTENT_TYPE || /^\s*avro\/binary\s*(;|$)/i.test(contentType ?? "");
 }
 
 /** The longest body whose message may be within the limit. Java adds a length for each 8 KiB. */

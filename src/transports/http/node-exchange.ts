@@ -10,6 +10,8 @@ export type HttpHandler = (request: IncomingMessage, response: ServerResponse) =
 /** Enough for credentials that hold a signed token. */
 const MAX_KEPT_HANDSHAKE_BYTES = 2048;
 
+const LIST_HEADERS = ["vary", "set-cookie", "cache-control"];
+
 const lastHandshakes = new WeakMap<Socket, LastParsed<ReceivedRequest>>();
 
 /** An exchange of `node:http`, or of a framework on it. */
@@ -54,14 +56,14 @@ export class NodeExchange implements HttpExchange {
   }
 
   addHeader(name: string, value: string): void {
-    if (/^(vary|set-cookie|cache-control)$/.test(name)) this.#response.appendHeader(name, value);
+    if (LIST_HEADERS.includes(name)) this.#response.appendHeader(name, value);
     else this.#response.setHeader(name, value);
   }
 
   read({ onChunk, onEnd, onProgress, onClose }: ExchangeEvents): boolean {
     const request = this.#request;
     this.#onProgress = onProgress;
-    this.#response.once("close", onClose);
+    this.#response.on("close", onClose);
     if (!request.readableEnded) request.on("data", onChunk).on("end", onEnd);
     else if (request.body instanceof Uint8Array) {
       onChunk(request.body);
