@@ -80,7 +80,7 @@ function expand(input: string, { cwd, out }: Settings, diagnostics: Diagnostics)
   if (stats ? !stats.isDirectory() : !isDynamicPattern(input)) {
     const isUsable = stats !== undefined && isInputName(path);
     if (!stats) {
-      const help = "name the files, folders or globs to read: rpcgen generate INPUT… --out DIR";
+      const help = "name the files, folders or globs to read after the command";
       diagnostics.error(undefined, `cannot find the input "${input}"`, help);
     } else if (!isUsable) diagnostics.error(undefined, `cannot compile "${input}"`, KINDS);
     return { base: dirname(path), files: isUsable ? [path] : [], isSearch: false };
