@@ -197,8 +197,7 @@ export class ServerConnection implements TransportEvents, Linked<ServerConnectio
     this.isOpen = false;
     this.#updateBufferedBytes();
     if (this.session === undefined) return;
-    const { shared } = this.session;
-    if (--shared.connections === 0) this.#host.buffer(-shared.cost);
+    if (--this.session.shared.connections === 0) this.#host.buffer(-this.session.shared.cost);
     releaseSession(this.session);
   }
 

@@ -115,7 +115,8 @@ export class CallStreams implements ItemDecoding {
     if (this.#isPrefetching || this.#awaitsCredit || !this.#receiver?.isOutOfCredit) return;
     this.#awaitsCredit = true;
     // A handler holds its last item until the next comes, so large ones keep the turn for a while.
-    this.#connection.streams.askForCredit(this.#largeItems % ITEMS_IN_A_ROW > 0, (maxWindow) => {
+    if (this.#largeItems >= ITEMS_IN_A_ROW) this.#largeItems = 0;
+    this.#connection.streams.askForCredit(this.#largeItems > 0, (maxWindow) => {
       this.#awaitsCredit = false;
       this.#lastWindow = Math.min(2 * this.#lastWindow || FIRST_WINDOW, maxWindow);
       this.#receiver!.grant(this.#lastWindow);
