@@ -40,6 +40,9 @@ export const finely = (run) => ({
   measureMs: run.measureMs / FINE_PARTS,
 });
 
+/** Three times the rounds, for calls so slow that a short round would only fill and drain. */
+export const patiently = (run) => ({ ...run, rounds: run.rounds * 3 });
+
 function medianOf(values) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;

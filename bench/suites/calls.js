@@ -1,5 +1,5 @@
 import { grid, number, withSpread } from "../lib/markdown.js";
-import { bestOf, byName, callsOf, finely, interleave, ratio } from "../lib/rounds.js";
+import { bestOf, byName, callsOf, finely, interleave, patiently, ratio } from "../lib/rounds.js";
 
 const PEERS = ["avsc", "birpc", "capnweb", "connect", "grpc-js", "trpc"];
 
@@ -16,6 +16,8 @@ const CASES = [
 /** One call at a time, and the slower peers, take seconds to make the calls that V8 wants to see. */
 const LONG_WARMUP = { workloads: ["small", "medium", "large"], times: 3 };
 
+const ROUNDS = { small: finely, medium: finely, large: patiently };
+
 export default async function calls(run) {
   const cases = {};
   const targets = [];
@@ -27,7 +29,7 @@ export default async function calls(run) {
       callsOf({ contestant, workload, inflight }),
     );
     const times = LONG_WARMUP.workloads.includes(workload) ? LONG_WARMUP.times : 1;
-    const rounds = ["small", "medium"].includes(workload) ? finely(run) : run;
+    const rounds = ROUNDS[workload]?.(run) ?? run;
     const timing = { ...rounds, warmupMs: run.warmupMs * times };
     const results = (cases[label] = await interleave(entrants, timing));
     const compare = (other, name, atLeast, aim) =>

@@ -1,5 +1,5 @@
 import { grid, withSpread } from "../lib/markdown.js";
-import { byName, callsOf, finely, interleave, ratio } from "../lib/rounds.js";
+import { byName, callsOf, finely, interleave, patiently, ratio } from "../lib/rounds.js";
 
 const OVER_HTTP = {
   rpcgen: { contestant: "rpcgen-web", scheme: "http" },
@@ -33,7 +33,8 @@ export default async function web(run) {
     const entrants = byName(Object.keys(jobs).filter(run.hasContestant), (name) =>
       callsOf({ ...jobs[name], workload, inflight }),
     );
-    const timing = { ...finely(run), warmupMs: WARMUP_TIMES * run.warmupMs };
+    const rounds = transport === "HTTP" && inflight > 1 ? patiently(run) : finely(run);
+    const timing = { ...rounds, warmupMs: WARMUP_TIMES * run.warmupMs };
     const results = (cases[label] = await interleave(entrants, timing));
     const other = Object.keys(jobs)[1];
     const value = ratio(results, "rpcgen", other);
