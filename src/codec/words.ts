@@ -51,7 +51,8 @@ export class LastParsed<T> {
   }
 
   /** The bytes run from `start` to where the reader stands. */
-  keep({ input, position }: Reader, start: number, parsed: T): void {
+  keep(reader: Reader, start: number, parsed: T): void {
+    const { input, position } = reader;
     if (position - start < 4 || position - start > this.#maxBytes) return;
     this.#words = new Words(input, start, position);
     this.#parsed = parsed;
