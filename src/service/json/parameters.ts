@@ -7,14 +7,14 @@ import { writeField } from "../../codec/json-form/from-json.js";
 import { measureJson } from "../../codec/json-size.js";
 import { tooDeep } from "../../codec/limits.js";
 import { Reader } from "../../codec/reader.js";
-import { decodeText } from "../../codec/text.js";
 import { isObject, ownProperty } from "../../codec/values.js";
 import { acquireWriter, releaseWriter } from "../../codec/writer-pool.js";
 import type { Writer } from "../../codec/writer.js";
 import { textOf } from "../../runtime/base/errors.js";
 import { offerNearest } from "./nearest.js";
 
-const BYTE_ORDER_MARK = "\ufeff";
+/** It drops a byte order mark. */
+const decoder = new TextDecoder("utf-8", { fatal: true });
 /** Shorter text can neither take much memory nor nest beyond the stack, so it is not measured. */
 const MIN_MEASURED_BYTES = 4096;
 
@@ -44,9 +44,7 @@ function parse(reader: Reader): unknown {
   const { input, position, end, limits } = reader;
   const isLong = end - position >= MIN_MEASURED_BYTES;
   if (isLong) reader.allocate(end - position);
-  const decoded = decodeText(input, position, end - position);
-  if (decoded === undefined) throw new DecodeError("the body is not UTF-8");
-  const text = decoded.startsWith(BYTE_ORDER_MARK) ? decoded.slice(1) : decoded;
+  const text = explained("UTF-8", () => decoder.decode(input.subarray(position, end)));
   if (isLong) {
     // A box adds a level to each of the value's own, which the writer counts.
     const maxDepth = 2 * limits.maxDepth + 2;
@@ -54,11 +52,14 @@ function parse(reader: Reader): unknown {
     if (depth > maxDepth) throw tooDeep(limits);
     reader.allocate(bytes);
   }
+  return /\S/.test(text) ? explained("JSON", () => JSON.parse(text)) : {};
+}
+
+function explained<T>(format: string, read: () => T): T {
   try {
-    return JSON.parse(text);
+    return read();
   } catch (error) {
-    if (text.trim() === "") return {};
-    throw new DecodeError(`the body is not JSON: ${textOf(error)}`);
+    throw new DecodeError(`the body is not ${format}: ${textOf(error)}`);
   }
 }
 
