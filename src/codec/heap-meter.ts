@@ -89,8 +89,9 @@ export class HeapMeter {
 
   #check(): void {
     const { decodedBytes } = this;
-    this.expect(0);
+    const allowance = this.#allowance;
+    if (decodedBytes > allowance) throw tooMuchMemory(this.limits, decodedBytes);
     if (decodedBytes >= CHECK_INTERVAL) this.checkHeap();
-    this.#nextCheck = Math.floor(Math.min(decodedBytes + CHECK_INTERVAL, this.#allowance));
+    this.#nextCheck = Math.floor(Math.min(decodedBytes + CHECK_INTERVAL, allowance));
   }
 }

@@ -3,6 +3,7 @@ import { DecodeError } from "./errors.js";
 import { HeapMeter } from "./heap-meter.js";
 import * as heap from "./heap-sizes.js";
 import { itemBudget, MAX_DATE_MILLIS, tooDeep, tooManyItems } from "./limits.js";
+import { MIN_REPEATING_ITEMS, shareStrings } from "./repeated-strings.js";
 import { decodeKey, decodeText, takeShort } from "./text.js";
 
 const NO_BYTES = new Uint8Array(0);
@@ -32,6 +33,11 @@ export class Reader extends HeapMeter {
   end = 0;
   /** @internal */
   ownsInput = false;
+  /**
+   * The quick way to a string, which may decline.
+   * @internal
+   */
+  takeString: (reader: Reader) => string | undefined = takeShort;
   #depth = 0;
   #items = 0;
   #maxItems = 0;
@@ -57,6 +63,7 @@ export class Reader extends HeapMeter {
     this.#maxItems = itemBudget(this.limits, end - start);
     this.ownsInput = ownsInput;
     this.#view = undefined;
+    this.takeString = takeShort;
     this.#slabEnd = 0;
     this.resetMeter();
     return this;
@@ -80,6 +87,7 @@ export class Reader extends HeapMeter {
     this.input = NO_BYTES;
     this.position = this.end = 0;
     this.#view = this.#slab = undefined;
+    this.takeString = takeShort;
   }
 
   fail(problem: string, key: Key = ""): never {
@@ -160,7 +168,7 @@ export class Reader extends HeapMeter {
   }
 
   string(): string {
-    return takeShort(this) ?? this.#anyString();
+    return this.takeString(this) ?? this.anyString();
   }
 
   mapKey(): string {
@@ -255,6 +263,8 @@ export class Reader extends HeapMeter {
     this.countItems(count);
     if (count >= MIN_VIEW_ITEMS)
       this.#view ??= new DataView(this.input.buffer, this.input.byteOffset);
+    if (count >= MIN_REPEATING_ITEMS && this.takeString === takeShort)
+      this.takeString = shareStrings(this.#view!);
     return count;
   }
 
@@ -308,7 +318,8 @@ export class Reader extends HeapMeter {
     return new Uint8Array(this.#slab!, start - this.#slabStart, size);
   }
 
-  #anyString(): string {
+  /** @internal */
+  anyString(): string {
     const length = this.length();
     const start = this.advance(length);
     // Half is the least that it can take. Counting that first spares the heap a string that is refused.

@@ -115,7 +115,7 @@ function decodeMedium(bytes: Uint8Array, start: number, length: number): string 
 }
 
 /** What `takeShort` needs of a `Reader`. */
-interface Cursor {
+export interface Cursor {
   readonly input: Uint8Array;
   readonly end: number;
   position: number;

@@ -69,6 +69,59 @@ describe("keys of maps", () => {
   });
 });
 
+describe("strings that repeat in a long list", () => {
+  const codec = listOf("string");
+
+  test("are told apart, whichever one character differs", () => {
+    for (let length = 1; length <= 66; length++) {
+      const plain = "a".repeat(length);
+      const variant = (at, letter) => plain.slice(0, at) + letter + plain.slice(at + 1);
+      const texts = times(length, (at) => [
+        plain,
+        variant(at, "b"),
+        plain,
+        variant(at, "é"),
+      ]).flat();
+      expectRoundTrip(codec, [...times(256, () => plain), ...texts, "", ...texts]);
+    }
+  });
+
+  test("come back as they were, from a seeded mix of old and new ones", () => {
+    let seed = 1;
+    const random = (count) => (seed = (seed * 48271) % 0x7fffffff) % count;
+    for (const kinds of [2, 50, 300, 5000]) {
+      const make = () => times(random(20), () => "ab\0é服"[random(5)]).join("");
+      const pool = times(kinds, make);
+      expectRoundTrip(
+        codec,
+        times(3000, () => pool[random(kinds)]),
+      );
+    }
+  });
+
+  test("are not taken from an earlier message in the same memory", () => {
+    const input = codec.encode(times(300, () => "first"));
+    codec.decode(input);
+    input.set(codec.encode(times(300, () => "other")));
+    expect(new Set(codec.decode(input))).toEqual(new Set(["other"]));
+  });
+
+  test("are refused where the message ends within one, though its memory goes on", () => {
+    const input = codec.encode(times(300, () => "repeated"));
+    for (let cut = 1; cut <= 10; cut++) {
+      expect(() => codec.decode(input.subarray(0, -cut))).toThrow("it ends too soon");
+      expect(() => codec.decode(input.slice(0, -cut))).toThrow("it ends too soon");
+    }
+  });
+
+  test("count against the limit on memory once, as they take it once", () => {
+    const small = codec.withLimits({ maxDecodedBytes: 20_000 });
+    const texts = (kinds) => times(1000, (index) => `the city of ${index % kinds}`);
+    expectRoundTrip(small, texts(10));
+    expect(() => small.decode(codec.encode(texts(1000)))).toThrow("maxDecodedBytes");
+  });
+});
+
 describe("long text beyond ASCII", () => {
   const codec = listOf("string");
   const text = "\ufeff服务器 🎉 größer ".repeat(20);
