@@ -1,15 +1,18 @@
-/** Large batches borrow pooled memory, so each test reuses what it can at the worst moment. */
+/** Larger batches borrow pooled memory, so each test reuses what it can at the worst moment. */
 import { createHash } from "node:crypto";
 import { Socket } from "node:net";
-import { beforeEach, expect, onTestFinished, test, vi } from "vitest";
+import { Duplex, PassThrough } from "node:stream";
+import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { LabProtocol } from "../../generated/testing/lab.js";
 import { defaultLimits } from "../../src/codec/limits.js";
 import { takeBuffer } from "../../src/codec/spare-buffer.js";
 import { acquireWriter } from "../../src/codec/writer-pool.js";
 import { Outbox } from "../../src/runtime/wire/outbox.js";
 import { memoryPipes } from "../../src/transports/memory.js";
+import { authority } from "../support/certificates.js";
 import { collect } from "../support/observe.js";
-import { relayedLab } from "../support/relay.js";
-import { gate, lab } from "../support/services.js";
+import { relay, relayedLab } from "../support/relay.js";
+import { gate, lab, service } from "../support/services.js";
 
 const KIB = 2 ** 10;
 const MIB = 2 ** 20;
@@ -63,6 +66,65 @@ test("a reply stays whole while a slow caller has yet to take it", async () => {
   spoilFreeMemory(data.length);
   network.release();
   expect(hashOf(await answer)).toBe(hashOf(data));
+});
+
+describe.each(["avro", "avros"])("medium replies over %s", (scheme) => {
+  const replyTo = ([seed]) => bytesOf(20 * KIB, seed);
+  async function setUp() {
+    const { ca, issue } = await authority();
+    const server = service();
+    server.serve(LabProtocol, { blob: replyTo });
+    const { port } = await server.listen(scheme === "avros" ? { tls: await issue() } : {});
+    const network = await relay(port);
+    const address = network.address.replace("avro", scheme);
+    const stub = service().connect(LabProtocol, address, scheme === "avros" ? { tls: { ca } } : {});
+    await stub.blob(Uint8Array.of(0));
+    return { server, network, stub, port };
+  }
+
+  test("stay whole while the socket has yet to send them", async () => {
+    const { server, network, stub } = await setUp();
+    network.holdReplies();
+    const seeds = [];
+    const answers = [];
+    // One at a time, so that the socket fills up in the middle of a batch that borrows.
+    while (server.stats().bufferedBytes < 100 * KIB) {
+      const seed = Uint8Array.of(seeds.length);
+      seeds.push(seed);
+      answers.push(stub.blob(seed));
+      await new Promise(setImmediate);
+      spoilFreeMemory();
+    }
+    network.release();
+    expect((await Promise.all(answers)).map(hashOf)).toEqual(seeds.map(replyTo).map(hashOf));
+  });
+
+  test("are written from one buffer, again and again", async () => {
+    const { stub, port } = await setUp();
+    const write = vi.spyOn(Socket.prototype, "write");
+    onTestFinished(() => void vi.restoreAllMocks());
+    for (let seed = 0; seed < 20; seed++) await stub.blob(Uint8Array.of(seed));
+    const { calls, contexts } = write.mock;
+    const replies = calls.filter(
+      ([bytes], at) => contexts[at].localPort === port && bytes.length > KIB,
+    );
+    expect(replies).toHaveLength(20);
+    expect(new Set(replies.map(([bytes]) => bytes.buffer)).size).toBeLessThan(3);
+  });
+});
+
+test("a stream that is no socket may keep the medium replies that it is given", async () => {
+  const [up, down] = [new PassThrough(), new PassThrough()];
+  const server = service();
+  server.serve(LabProtocol, { blob: (data) => data });
+  server.accept(Duplex.from({ readable: up, writable: down }));
+  const stub = service().connect(LabProtocol, Duplex.from({ readable: down, writable: up }));
+  const kept = [];
+  down.on("data", (chunk) => kept.push([chunk, hashOf(chunk)]));
+  for (const seed of [1, 2, 3]) await stub.blob(bytesOf(20 * KIB, seed));
+  spoilFreeMemory();
+  expect(kept.length).toBeGreaterThan(3);
+  for (const [chunk, hash] of kept) expect(hashOf(chunk)).toBe(hash);
 });
 
 test("bytes stay whole once the far end of a local pipe has them", async () => {

@@ -6,6 +6,8 @@ export interface Pipe {
   readonly backlog: number;
   /** Input that the pipe holds, and has not yet passed to `onData`. */
   readonly heldInput?: number;
+  /** It would release a batch soon, so even a medium one may borrow memory. */
+  readonly willRelease?: boolean;
   /** No event comes before this. */
   start(events: PipeEvents): void;
   /** The bytes stay as they are unless the pipe releases the batch, which lets them be reused. */

@@ -37,7 +37,7 @@ export class Transport implements PipeEvents {
     this.#pipe = pipe;
     this.#limits = limits;
     this.parser = new FrameParser(limits.maxMessageBytes + MAX_HANDSHAKE_BYTES);
-    this.outbox = new Outbox(limits, (batch) => this.#write(batch));
+    this.outbox = new Outbox(limits, this.#write.bind(this), () => pipe.willRelease === true);
   }
 
   get backlog(): number {

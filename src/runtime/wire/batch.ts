@@ -1,7 +1,13 @@
 import { leaveSpare } from "../../codec/spare-buffer.js";
 import { releaseWriter } from "../../codec/writer-pool.js";
 import type { Writer } from "../../codec/writer.js";
+import { copyBytes } from "../base/platform.js";
 import { NO_BYTES } from "./bytes.js";
+
+// A copy frees the writer at once, but its fresh memory costs a page fault for every 4 KiB. So a large
+// batch borrows the writer's buffer instead, and so does a medium one that will soon be released.
+export const LARGE_BATCH_BYTES = 256 * 1024;
+const MEDIUM_BATCH_BYTES = 4096;
 
 /** The bytes of one write. Calls point into it, in case they must be sent again. */
 export class Batch {
@@ -14,10 +20,15 @@ export class Batch {
     this.bytes = bytes;
   }
 
-  /** The writer goes back to the pool once nobody holds the batch. */
-  borrow(bytes: Uint8Array, lender: Writer): void {
-    this.bytes = bytes;
-    this.#lender = lender;
+  /** Takes what was written. A borrowed writer goes back to the pool once nobody holds the batch. */
+  fill(writer: Writer, willRelease: () => boolean): void {
+    const { position: size, buffer } = writer;
+    const isLarge = size > Math.max(LARGE_BATCH_BYTES, buffer.length / 2);
+    const isMedium = size > Math.max(MEDIUM_BATCH_BYTES, buffer.length / 4);
+    this.bytes = new Uint8Array(writer.view.buffer, 0, size);
+    if (isLarge || (isMedium && this.#holders === 0 && willRelease())) this.#lender = writer;
+    else this.bytes = copyBytes(this.bytes);
+    if (this.#lender === undefined) releaseWriter(writer);
   }
 
   /** `bytes` stay as they are until `release`. A holder that cannot know when it is done omits that. */

@@ -1,7 +1,7 @@
 import type { Limits } from "../../codec/limits.js";
-import { acquireWriter, releaseWriter } from "../../codec/writer-pool.js";
+import { acquireWriter } from "../../codec/writer-pool.js";
 import type { Writer } from "../../codec/writer.js";
-import { copyBytes, nextTick } from "../base/platform.js";
+import { nextTick } from "../base/platform.js";
 import { Batch } from "./batch.js";
 import { FRAME_HEADER_BYTES } from "./frame-parser.js";
 
@@ -9,8 +9,6 @@ import { FRAME_HEADER_BYTES } from "./frame-parser.js";
 // we encode the next, which nearly doubles the rate of small calls.
 const BATCH_FRAMES = 48;
 const BATCH_BYTES = 32 * 1024;
-/** A batch above this size borrows pooled memory, which comes back only if the batch is released. */
-export const LARGE_BATCH_BYTES = 256 * 1024;
 
 /** Encodes frames in place, and writes them in batches. It holds no buffer while it is empty. */
 export class Outbox {
@@ -19,15 +17,17 @@ export class Outbox {
   batch = new Batch();
   bytesFlushed = 0;
   readonly #write: (batch: Batch) => void;
+  readonly #willRelease: () => boolean;
   #writer: Writer | undefined = undefined;
   #frameStart = -1;
   #frameCount = 0;
   #isScheduled = false;
 
   /** @param write Gets a held batch, which it may release once it is done with the bytes. */
-  constructor(limits: Limits, write: (batch: Batch) => void) {
+  constructor(limits: Limits, write: (batch: Batch) => void, willRelease = () => false) {
     this.limits = limits;
     this.#write = write;
+    this.#willRelease = willRelease;
   }
 
   get isEmpty(): boolean {
@@ -77,7 +77,7 @@ export class Outbox {
     const writer = this.#writer;
     if (writer === undefined || this.#frameStart >= 0) return;
     const { batch } = this;
-    fill(batch, writer);
+    batch.fill(writer, this.#willRelease);
     this.#writer = undefined;
     this.#frameCount = 0;
     this.batch = new Batch();
@@ -95,16 +95,4 @@ export class Outbox {
     this.#isScheduled = false;
     this.flush();
   };
-}
-
-/**
- * A copy frees the writer at once. But fresh memory costs a page fault for every 4 KiB, so a large
- * batch that fills most of the writer's buffer borrows that instead.
- */
-function fill(batch: Batch, writer: Writer): void {
-  const written = new Uint8Array(writer.view.buffer, 0, writer.position);
-  const isLarge = written.length > Math.max(LARGE_BATCH_BYTES, writer.buffer.length / 2);
-  if (isLarge) return batch.borrow(written, writer);
-  batch.bytes = copyBytes(written);
-  releaseWriter(writer);
 }

@@ -21,8 +21,7 @@ export class CallWindow<Call extends { readonly size: number }> {
 
   /** The next free index. A window always uses this, or always uses the peer's serials. */
   get nextIndex(): number {
-    const free = this.#freeIndexes;
-    return free.length > 0 ? free[free.length - 1]! : this.#calls.length;
+    return this.#freeIndexes.at(-1) ?? this.#calls.length;
   }
 
   narrow({ windowCalls = Infinity, windowBytes = Infinity }: Capabilities): void {

@@ -4,10 +4,9 @@ import { isBytes } from "../../codec/values.js";
 import { entryOf, List, type Entry } from "../../runtime/base/list.js";
 import { nextTick, startTimer, stopTimer } from "../../runtime/base/platform.js";
 import type { Pipe, PipeEvents } from "../../runtime/transport/pipe.js";
-import type { Batch } from "../../runtime/wire/batch.js";
+import { LARGE_BATCH_BYTES, type Batch } from "../../runtime/wire/batch.js";
 import { NO_BYTES } from "../../runtime/wire/bytes.js";
 import { ProtocolViolation } from "../../runtime/wire/frame-parser.js";
-import { LARGE_BATCH_BYTES } from "../../runtime/wire/outbox.js";
 import type { Traffic } from "../origin.js";
 import type { WrapPipe } from "../pipes/open-pipe.js";
 import { LENT_DATA } from "./sockets.js";
@@ -48,6 +47,10 @@ export class SocketPipe implements Pipe {
     return this.#socket.destroyed ? 0 : this.#socket.writableLength + this.#pieceBytes;
   }
 
+  get willRelease(): boolean {
+    return this.#isSocket && this.backlog === 0;
+  }
+
   start(events: PipeEvents): void {
     this.#events = events;
     if (this.#socket.closed) return nextTick(this.#onClose);
@@ -76,11 +79,10 @@ export class SocketPipe implements Pipe {
     if (!this.#socket.writable) return;
     this.#traffic.bytesOut += bytes.length;
     if (this.#pieceBytes === 0 && this.#socket.writableLength + bytes.length <= PIECE_BYTES) {
-      return this.#writeWhole(bytes);
+      return this.#writeWhole(batch);
     }
-    // A socket copies what it is given, where another stream may hand on the bytes themselves.
     for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
-      const toRelease = this.#isSocket && at + PIECE_BYTES >= bytes.length ? batch : undefined;
+      const toRelease = at + PIECE_BYTES >= bytes.length ? batch : undefined;
       this.#pieces.push(entryOf({ bytes: bytes.subarray(at, at + PIECE_BYTES), toRelease }));
     }
     this.#pieceBytes += bytes.length;
@@ -106,14 +108,27 @@ export class SocketPipe implements Pipe {
   }
 
   /** A callback costs a tick, up to 5% of a lone call. A write that is done at once needs none. */
-  #writeWhole(bytes: Uint8Array): void {
+  #writeWhole(batch: Batch): void {
     const socket = this.#socket;
-    const needsCallback = this.#hasLagged || this.#events.awaitsWrites;
-    if (needsCallback) return void socket.write(bytes, this.#onWritten);
-    socket.write(bytes);
-    if (socket.writableLength === 0) return;
+    if (this.#hasLagged || this.#events.awaitsWrites) return this.#writeThen(batch.bytes, batch);
+    socket.write(batch.bytes);
+    if (socket.writableLength === 0) return this.#release(batch);
     this.#hasLagged = true;
-    socket.write(NO_BYTES, this.#onWritten);
+    this.#writeThen(NO_BYTES, batch);
+  }
+
+  #writeThen(bytes: Uint8Array, toRelease: Batch | undefined): void {
+    this.#socket.write(bytes, (error) => {
+      if (error || this.#socket.destroyed) return;
+      this.#release(toRelease);
+      if (this.#pieceBytes > 0) this.#feed();
+      this.#events.onProgress();
+    });
+  }
+
+  /** A socket copies what it is given, where another stream may hand on the bytes themselves. */
+  #release(batch: Batch | undefined): void {
+    if (this.#isSocket) batch?.release();
   }
 
   #feed(): void {
@@ -121,10 +136,7 @@ export class SocketPipe implements Pipe {
     while (this.#pieceBytes > 0 && socket.writable && socket.writableLength < PIECE_BYTES) {
       const { bytes, toRelease } = this.#pieces.shift()!.value;
       this.#pieceBytes -= bytes.length;
-      socket.write(bytes, (error) => {
-        if (!error) toRelease?.release();
-        this.#onWritten(error);
-      });
+      this.#writeThen(bytes, toRelease);
     }
     if (!this.#isEnding || this.#pieceBytes > 0 || !socket.writable) return;
     socket.end(() => {
@@ -139,12 +151,6 @@ export class SocketPipe implements Pipe {
     this.#isClosed = true;
     while (this.#pieces.shift());
     this.#events?.onClose(this.#closeReason); // absent if it was refused before its start
-  };
-
-  readonly #onWritten = (error?: Error | null): void => {
-    if (error || this.#socket.destroyed) return;
-    if (this.#pieceBytes > 0) this.#feed();
-    this.#events.onProgress();
   };
 }
 
