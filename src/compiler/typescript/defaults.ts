@@ -207,8 +207,7 @@ function recordJson(value: Value, { view, fields }: RecordType): Json | undefine
 function primitiveJson(value: Value, { kind, view }: PrimitiveType): Json | undefined {
   if (view?.as === "json") return jsonText(value);
   if (view?.as === "literals" && !isAmong(value, view.values)) return undefined;
-  if (view?.as === "timestamp" && typeof value === "string")
-    return Date.parse(/(Z|[+-]\d\d:\d\d|^[\d-]{10})$/.test(value) ? value : "") || undefined;
+  if (view?.as === "timestamp" && typeof value === "string") return millisOf(value);
   switch (kind) {
     case "null":
       if (view) return value instanceof Word && value.text === "undefined" ? null : undefined;
@@ -230,6 +229,14 @@ function primitiveJson(value: Value, { kind, view }: PrimitiveType): Json | unde
     default:
       return typeof value === kind ? (value as Json) : undefined;
   }
+}
+
+/** Only a text that means the same in every time zone, and whose day exists. */
+function millisOf(text: string): number | undefined {
+  const day = /^\d{4}-\d\d-\d\d/.exec(text)?.[0];
+  if (day !== undefined && !new Date(day).toJSON()?.startsWith(day)) return undefined;
+  const millis = text === day || /(Z|[+-]\d\d:\d\d)$/.test(text) ? Date.parse(text) : NaN;
+  return Number.isNaN(millis) ? undefined : millis;
 }
 
 /** `1` may stand for `1n`. */
