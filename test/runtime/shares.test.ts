@@ -3,6 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { RpcEndpoint, withOptions } from "rpcgen";
 import { describe, expect, test } from "vitest";
 import { LabProtocol } from "../../generated/testing/lab.js";
+import { Budgets } from "../../src/runtime/server/calls/budgets.js";
+import { ConnectionStreams } from "../../src/runtime/server/calls/connection-streams.js";
 import { httpLab } from "../support/http.js";
 import { collect, fate, never, plateau } from "../support/observe.js";
 import { call, frame, RawPeer, string } from "../support/raw-peer.js";
@@ -179,6 +181,18 @@ describe("streams", () => {
     await expect.poll(() => made.server.stats().runningCalls).toBe(100);
     const lines = times(20_000, String);
     expect(await collect(made.stub.chat(lines))).toEqual(lines);
+  });
+
+  test("uploads get credit in the order they ask, after one that keeps its turn", async () => {
+    const streams = new ConnectionStreams(new Budgets({ maxBufferedBytes: 64 * MiB }));
+    const served = [];
+    // Each takes all the credit that there is for now, so the next must wait.
+    const ask = (name, keepsTurn) =>
+      streams.askForCredit(keepsTurn, () => (served.push(name), MiB));
+    for (const name of ["first", "second", "third"]) ask(name, false);
+    ask("first again", true);
+    expect(served).toEqual(["first"]);
+    await expect.poll(() => served).toEqual(["first", "first again", "second", "third"]);
   });
 
   test("a handler that never asks for its items still has their source ended", async () => {
