@@ -3,12 +3,14 @@ import { cpSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { root } from "../cli/project.js";
+import { read, samplesOf } from "../docs/pages.js";
 import { followInit } from "./starter.js";
 import { folder, manifest, pack, strippingPath, tool } from "./user.js";
 
 const source = (name) => readFileSync(new URL(`kinds/${name}.ts`, import.meta.url), "utf8");
 const bank = readFileSync(join(root, "idl/bank.ts"), "utf8");
 const CALLED = "70 5 NOT_FOUND";
+const installJest = /`npm (install .*ts-jest.*?)`/.exec(read("docs/integrations.md"))[1].split(" ");
 let tarball, shared;
 
 beforeAll(async () => {
@@ -66,6 +68,37 @@ describe.concurrent("a project", { timeout: 600_000 }, () => {
     }
   });
 
+  test.for(["module", "commonjs"])(
+    "of type %s runs tests with the manual's ts-jest",
+    async (type) => {
+      const [{ code }] = samplesOf("docs/integrations.md", ["json"]).filter(({ code }) =>
+        code.includes("ts-jest"),
+      );
+      const settings = { type, ...JSON.parse(code) };
+      if (type === "commonjs") [settings.scripts.test, settings.jest.preset] = ["jest", "ts-jest"];
+      const compilerOptions = {
+        module: "nodenext",
+        target: "es2022",
+        strict: true,
+        isolatedModules: true,
+      };
+      const project = folder({
+        "package.json": JSON.stringify(settings),
+        "tsconfig.json": JSON.stringify({ compilerOptions }),
+        "idl/bank.ts": bank,
+        "call.ts": source("call"),
+        "call.test.ts": `import { expect, test } from "@jest/globals";
+        import { call } from "./call.js";
+        test("calls", async () => expect(await call()).toBe("${CALLED}"));`,
+      });
+      await project.run(["npm", "install", tarball]);
+      await project.run(["npm", ...installJest]);
+      await project.run(["npx", "rpcgen"]);
+      const report = JSON.parse(await project.run(["npm", "test", "--silent", "--", "--json"]));
+      expect(report).toMatchObject({ success: true, numPassedTests: 1 });
+    },
+  );
+
   test("with both kinds of module has one copy, in its types and in a bundle", async () => {
     shared.write("mixed/old.cts", 'export { RpcEndpoint, RpcService } from "rpcgen";\n');
     shared.write(
@@ -93,7 +126,7 @@ describe.concurrent("a project", { timeout: 600_000 }, () => {
     expect(printed).toContain("Next, run:\n  npm run generate\n  node greeter-server.ts\n");
     await followInit(project, printed, env);
 
-    const manual = readFileSync(join(root, "docs/integrations.md"), "utf8");
+    const manual = read("docs/integrations.md");
     await project.run([tool("esbuild"), .../^RUN npx esbuild (.+)/m.exec(manual)[1].split(" ")]);
     const image = folder({ "server.mjs": project.read("server.mjs") });
     const server = await image.start([process.execPath, "server.mjs"], { PORT: "0" });
