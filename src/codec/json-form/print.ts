@@ -18,9 +18,13 @@ const BACKSLASH = 0x5c;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
 
-/** For a place where nothing can be absent: the whole value, or an item. */
+/**
+ * For a place where nothing can be absent: the whole value, or an item. Throws a `LimitError` if the
+ * text passes the output's `maxMessageBytes`.
+ */
 export function printItem(output: Output, reader: Reader, form: Form): void {
   if (!print(output, reader, form)) printJson(output, inPlaceOfAbsent(form));
+  output.checkSize(0);
 }
 
 /** Returns false for a value that is absent. */
