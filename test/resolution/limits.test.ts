@@ -87,6 +87,14 @@ describe("a writer's schema that is costly", () => {
   });
 });
 
+test("bytes that become too large a string fail on the limit, and not as bad UTF-8", async () => {
+  const codec = await codecOf(record("Root", { text: "string" }));
+  const small = codec.withLimits({ maxDecodedBytes: 20_000 });
+  const { decode } = small.resolve(record("Root", { text: "bytes" }));
+  const bytes = codec.encode({ text: "x".repeat(50_000) });
+  expect(() => decode(bytes)).toThrow(limitError("maxDecodedBytes"));
+});
+
 test("plans are kept for the schemas that were last used, within a count and a size", () => {
   const plan = planVersions(() => "double", "");
   const version = (doc: string) => ({ type: "int", doc });

@@ -1,4 +1,5 @@
 /** Steps for the types that hold no others. */
+import { LimitError } from "../limits.js";
 import { describeSchema, logicalOf, type Schema } from "./schema.js";
 import type { Step, Transcript } from "./transcript.js";
 
@@ -50,7 +51,8 @@ function checkText(transcript: Transcript): void {
   reader.position = start;
   try {
     reader.string();
-  } catch {
+  } catch (error) {
+    if (error instanceof LimitError) throw error;
     transcript.fail("written as bytes that are not UTF-8, expected string");
   }
 }
