@@ -22,6 +22,9 @@ const TYPES = {
   Dice: "1 | 2 | 3",
   Anything: "{ data: unknown }",
   Chain: "{ next?: Chain }",
+  Unsigned: "BigUint64Array",
+  Counters: `{ "by-name"?: Record<string, BigUint64Array[]>; first: BigUint64Array | string }`,
+  Words: "BigInt64Array | BigUint64Array",
 };
 const names = Object.keys(TYPES);
 const { codec, modules } = await compile(`
@@ -35,6 +38,8 @@ const checkReply = replyChecker(documentOf(modules));
 const at = new Date("2026-01-31T12:00:00.000Z");
 const iso = at.toISOString();
 const scalars = { big: "1", at: iso, data: "", numbers: [] };
+const largest = BigUint64Array.of(2n ** 64n - 1n);
+const largestJson = ["18446744073709551615"];
 const same = (name, value) => [name, value, value];
 
 test.each([
@@ -88,9 +93,23 @@ test.each([
   same("Maybe", {}),
   same("Dice", 2),
   same("Anything", { data: { a: [null] } }),
+  ["Unsigned", BigUint64Array.of(0n, 2n ** 63n), ["0", "9223372036854775808"]],
+  [
+    "Counters",
+    { "by-name": { a: [largest] }, first: largest },
+    { "by-name": { a: [largestJson] }, first: largestJson },
+  ],
+  ["Words", BigInt64Array.of(-1n), ["-1"]],
+  ["Words", largest, largestJson],
 ])("%s %# has its JSON, comes back equal, and fits the document", (name, value, json) => {
   expect(throughJson(codec(name), value)).toStrictEqual(json);
   checkReply(`/All/get${name}`, 200, "application/json", [json]);
+});
+
+test("signed and unsigned arrays of the same numbers stay apart", () => {
+  const both = [BigInt64Array, BigUint64Array].flatMap((type) => [type.of(), type.of(1n)]);
+  const json = both.map((value) => throughJson(codec("Words"), value));
+  checkReply("/All/getWords", 200, "application/json", json);
 });
 
 test("members that differ only deep inside stay apart", () => {
@@ -138,6 +157,9 @@ test.each([
   ["Payment", { amount: 1, iban: 5 }, "payment.iban: expected a string"],
   ["Tuples", { pair: ["", 0], short: [1], open: ["", "1", true] }, "tuples.open[2]: expected"],
   ["When", 1, 'expected a string or { "$type": "timestamp", "value": … }'],
+  ["Unsigned", ["-1"], "unsigned[0]: expected an unsigned 64-bit integer in a string"],
+  ["Unsigned", [1, -1], "unsigned[1]: expected an unsigned 64-bit"],
+  ["Unsigned", ["18446744073709551616"], "unsigned[0]: expected an unsigned 64-bit"],
   ["Dice", 4, "dice: expected 1, 2 or 3, got 4"],
 ])("%s %j is refused with its place", (name, json, message) => {
   const refusal = {

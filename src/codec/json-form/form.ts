@@ -11,8 +11,8 @@ import { ownProperty } from "../values.js";
 
 // prettier-ignore
 export type Look =
-  | "null" | "absent" | "constant" | "boolean" | "int" | "number" | "bigint" | "float" | "double"
-  | "string" | "bytes" | "date" | "timestamp" | "decimal" | "enum" | "json"
+  | "null" | "absent" | "constant" | "boolean" | "int" | "number" | "bigint" | "unsigned"
+  | "float" | "double" | "string" | "bytes" | "date" | "timestamp" | "decimal" | "enum" | "json"
   | "array" | "map" | "object" | "tuple" | "wrapper" | "union";
 
 /** The members of `Hints` that are no field, symbol, branch or method. */

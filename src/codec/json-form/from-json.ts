@@ -64,7 +64,8 @@ function writeScalar(writer: Writer, form: Form, json: unknown, key: Key): void 
     case "enum":
       return writer.index(choice);
     case "bigint":
-      return writer.putLong(parseBigint(json) ?? fail(writer, form, json, key));
+    case "unsigned":
+      return writer.putLong(parseBigint(form, json) ?? fail(writer, form, json, key));
     case "timestamp":
       return writer.putSafeLong(parseTime(json) ?? fail(writer, form, json, key));
     case "date":

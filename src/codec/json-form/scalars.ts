@@ -22,10 +22,13 @@ export function parseNumber(json: unknown): number | undefined {
   return SPECIAL_NUMBERS.includes(json as string) ? Number(json) : undefined;
 }
 
-export function parseBigint(json: unknown): bigint | undefined {
-  const isExact = typeof json === "string" ? /^-?\d{1,19}$/.test(json) : Number.isSafeInteger(json);
+/** For the looks "bigint" and "unsigned". */
+export function parseBigint({ look }: Form, json: unknown): bigint | undefined {
+  const [digits, wrap] =
+    look === "unsigned" ? [/^\d{1,20}$/, BigInt.asUintN] : [/^-?\d{1,19}$/, BigInt.asIntN];
+  const isExact = typeof json === "string" ? digits.test(json) : Number.isSafeInteger(json);
   const value = isExact ? BigInt(json as string | number) : undefined;
-  return value !== undefined && BigInt.asIntN(64, value) === value ? value : undefined;
+  return value !== undefined && wrap(64, value) === value ? value : undefined;
 }
 
 /** It needs an offset, without which it would depend on the server's zone. Gives milliseconds. */
@@ -82,6 +85,7 @@ const EXPECTED: Partial<Record<Form["look"], string>> = {
   int: "a 32-bit integer",
   number: "an integer within 2^53",
   bigint: 'a 64-bit integer in a string, such as "12"',
+  unsigned: 'an unsigned 64-bit integer in a string, such as "12"',
   float: "a number",
   double: "a number",
   string: "a string",

@@ -67,6 +67,8 @@ function readScalar(reader: Reader, form: Form): unknown {
       return formatChoice(reader.symbol(form.choices!));
     case "bigint":
       return String(reader.long());
+    case "unsigned":
+      return String(BigInt.asUintN(64, reader.long()));
     case "timestamp":
       return reader.timestamp().toISOString();
     case "date":

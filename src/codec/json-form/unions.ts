@@ -27,7 +27,8 @@ export interface Branch {
 /** The classes of JSON that a look gives, and then those that it only takes. */
 const CLASSES: Readonly<Record<Look, string>> = {
   ...{ null: "null", absent: "null", boolean: "boolean", int: "number", number: "number" },
-  ...{ bigint: "string | number", float: "number string", double: "number string" },
+  ...{ bigint: "string | number", unsigned: "string | number" },
+  ...{ float: "number string", double: "number string" },
   ...{ string: "string", bytes: "string", date: "string", timestamp: "string", decimal: "string" },
   ...{ array: "array", tuple: "array", map: "object", object: "object" },
   ...{ enum: "string number", constant: "null boolean number string", wrapper: "" },
@@ -193,12 +194,13 @@ function fitsField(
   return json === undefined || field.marks.$rest ? isOptional(field) : inner(field.type, json);
 }
 
-function fitsScalar({ look }: Form, json: unknown, isStrict: boolean): boolean {
+function fitsScalar(form: Form, json: unknown, isStrict: boolean): boolean {
+  const { look } = form;
   if (look === "null" || look === "constant" || look === "json")
     return !isStrict || json !== undefined;
   if (look === "int" || look === "number") return Number.isInteger(json);
-  if (look === "bigint")
-    return parseBigint(json) !== undefined && (!isStrict || typeof json === "string");
+  if (look === "bigint" || look === "unsigned")
+    return parseBigint(form, json) !== undefined && (!isStrict || typeof json === "string");
   if (look === "float" || look === "double") return parseNumber(json) !== undefined;
   if (look === "date") return /^[+-]?\d+-\d\d-\d\d$/.test(json as string);
   if (look === "decimal") return /^-?[\d.]+$/.test(json as string);

@@ -60,7 +60,12 @@ export function protocolHints({ messages }: Protocol, options: HintOptions = {})
 
 /** Named types have their own. Those of an array or a map are for its items. */
 export function referenceHints(type: Type, marks: Marks = {}): Hints {
-  if (type.kind === "converted") return referenceHints(type.wire, marks);
+  if (type.kind === "converted") {
+    const { name, source } = type.conversion;
+    // Its items travel as signed longs with the same 64 bits.
+    const isUnsigned = name === "BigUint64Array" && !source;
+    return referenceHints(type.wire, isUnsigned ? { ...marks, $as: "unsigned" } : marks);
+  }
   if (isNamed(type)) return hints([], marks);
   if (type.kind === "array") return referenceHints(type.items, marks);
   if (type.kind === "map") return referenceHints(type.values, marks);

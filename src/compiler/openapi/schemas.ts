@@ -22,6 +22,7 @@ const SCALARS: Partial<Record<Form["look"], JsonSchema>> = {
   int: { type: "integer", format: "int32", minimum: -(2 ** 31), maximum: 2 ** 31 - 1 },
   number: { type: "integer", format: "int64", minimum: 1 - 2 ** 53, maximum: 2 ** 53 - 1 },
   bigint: { type: "string", format: "int64", pattern: "^-?[0-9]{1,19}$" },
+  unsigned: { type: "string", format: "uint64", pattern: "^[0-9]{1,20}$" },
   float: floating("float"),
   double: floating("double"),
   string: { type: "string" },
