@@ -1,6 +1,7 @@
 /** Avro's `decimal`, a big-endian two's-complement count of units, as text such as "12.50". */
 import type { Key } from "./describe.js";
 import { joinedStringSize } from "./heap-sizes.js";
+import type { Output } from "./output.js";
 import type { Reader } from "./reader.js";
 import type { Writer } from "./writer.js";
 
@@ -31,10 +32,15 @@ export function writeDecimal(
   const size = format.size ?? needed;
   if (needed > size) writer.fail(value, key, `a decimal that fits ${size} bytes`);
   if (format.size === undefined) writer.putInt(size);
+  putUnits(writer, units, size);
+}
+
+/** @param size In bytes. The units must fit. */
+export function putUnits(output: Output, units: bigint, size: number): void {
   const hex = BigInt.asUintN(8 * size, units)
     .toString(16)
     .padStart(2 * size, "0");
-  for (let at = 0; at < hex.length; at += 2) writer.putByte(parseInt(hex.slice(at, at + 2), 16));
+  for (let at = 0; at < hex.length; at += 2) output.putByte(parseInt(hex.slice(at, at + 2), 16));
 }
 
 export function readDecimal(reader: Reader, { precision, scale, size }: DecimalFormat): string {
@@ -48,10 +54,14 @@ export function readDecimal(reader: Reader, { precision, scale, size }: DecimalF
   return text;
 }
 
-export function formatDecimal(bytes: Uint8Array, scale: number): string {
+export function unitsOf(bytes: Uint8Array): bigint {
   let hex = "0x0";
   for (const byte of bytes) hex += byte.toString(16).padStart(2, "0");
-  const units = BigInt.asIntN(8 * bytes.length, BigInt(hex));
+  return BigInt.asIntN(8 * bytes.length, BigInt(hex));
+}
+
+export function formatDecimal(bytes: Uint8Array, scale: number): string {
+  const units = unitsOf(bytes);
   const digits = String(units < 0n ? -units : units).padStart(scale + 1, "0");
   const point = digits.length - scale;
   const fraction = scale > 0 ? `.${digits.slice(point)}` : "";

@@ -1,4 +1,5 @@
 /** Steps for the types that hold no others. */
+import { putUnits, unitsOf } from "../decimal.js";
 import { LimitError } from "../limits.js";
 import { describeSchema, logicalOf, type Schema } from "./schema.js";
 import type { Step, Transcript } from "./transcript.js";
@@ -62,9 +63,7 @@ export function rescale(writer: Schema, reader: Schema): Step {
   const from = logicalOf(writer)!;
   const to = logicalOf(reader)!;
   const problem = `this ${describeSchema(writer)} does not fit ${describeSchema(reader)} exactly`;
-  if (Math.max(from.scale, to.precision) > MAX_DECIMAL_DIGITS) {
-    return (transcript) => transcript.fail(`decimals convert up to ${MAX_DECIMAL_DIGITS} digits`);
-  }
+  if (Math.max(from.scale, to.precision) > MAX_DECIMAL_DIGITS) return failOnDigits;
   const factor = 10n ** BigInt(Math.abs(to.scale - from.scale));
   const isCoarser = to.scale < from.scale;
   const limit = to.precision
@@ -76,7 +75,7 @@ export function rescale(writer: Schema, reader: Schema): Step {
   return (transcript) => {
     const input = transcript.reader;
     const start = input.position;
-    const stored = to.precision ? readDecimal(transcript, size) : input.long();
+    const stored = to.precision ? readUnits(transcript, size) : input.long();
     const value = isCoarser ? stored / factor : stored * factor;
     if ((isCoarser && value * factor !== stored) || value >= limit || value <= -limit) {
       transcript.fail(problem);
@@ -86,19 +85,17 @@ export function rescale(writer: Schema, reader: Schema): Step {
     const length = size ?? (value.toString(16).length >> 1) + 1;
     if (size === undefined) output.putInt(length);
     transcript.spend(length >> 3);
-    const hex = BigInt.asUintN(8 * length, value)
-      .toString(16)
-      .padStart(2 * length, "0");
-    for (let at = 0; at < hex.length; at += 2) output.putByte(parseInt(hex.slice(at, at + 2), 16));
+    putUnits(output, value, length);
   };
 }
 
-function readDecimal(transcript: Transcript, size = transcript.reader.length()): bigint {
+function readUnits(transcript: Transcript, size = transcript.reader.length()): bigint {
   const { reader } = transcript;
   const start = reader.advance(size);
-  if (size > MAX_DECIMAL_DIGITS)
-    transcript.fail(`decimals convert up to ${MAX_DECIMAL_DIGITS} digits`);
-  let value = 0n;
-  for (let at = start; at < start + size; at++) value = (value << 8n) | BigInt(reader.input[at]!);
-  return BigInt.asIntN(8 * size, value);
+  if (size > MAX_DECIMAL_DIGITS) failOnDigits(transcript);
+  return unitsOf(reader.input.subarray(start, start + size));
+}
+
+function failOnDigits(transcript: Transcript): never {
+  return transcript.fail(`decimals convert up to ${MAX_DECIMAL_DIGITS} digits`);
 }
