@@ -4,7 +4,7 @@ import { joinedStringSize } from "./heap-sizes.js";
 import type { Reader } from "./reader.js";
 import type { Writer } from "./writer.js";
 
-const DAY_MILLIS = 86_400_000;
+export const DAY_MILLIS = 86_400_000;
 // The calendar repeats every 400 years, which lets `Date` work on years beyond its own range.
 const CYCLE_YEARS = 400;
 const CYCLE_DAYS = 146_097;

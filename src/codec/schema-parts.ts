@@ -31,8 +31,8 @@ interface Slot {
 }
 
 const NAMED_KINDS: readonly unknown[] = ["record", "error", "enum", "fixed"];
-const TYPE_WORDS = /^(null|boolean|int|long|float|double|bytes|string)$/;
-const KIND_WORDS = /^(record|enum|fixed|array|map|union)$/;
+const KINDS =
+  /^(null|boolean|int|long|float|double|bytes|string|record|enum|fixed|array|map|union)$/;
 
 /**
  * Replaces the first mention of each named type with its definition, and writes names as Apache's
@@ -132,11 +132,15 @@ export function relativeName(fullName: string, namespace: string): string {
   const dot = fullName.lastIndexOf(".");
   const name = fullName.slice(dot + 1);
   const isInside = dot > 0 && fullName.slice(0, dot) === namespace;
-  return isInside && !TYPE_WORDS.test(name) && !KIND_WORDS.test(name) ? name : fullName;
+  return isInside && !KINDS.test(name) ? name : fullName;
 }
 
 function definedName(schema: Json): string | undefined {
-  if (!isJsonObject(schema) || !NAMED_KINDS.includes(schema.type)) return undefined;
-  const { name, namespace } = schema as { name: string; namespace?: string };
+  return isJsonObject(schema) && NAMED_KINDS.includes(schema.type) ? fullNameOf(schema) : undefined;
+}
+
+/** "" for a type that has no name. */
+export function fullNameOf(definition: JsonObject): string {
+  const { name = "", namespace } = definition as { name?: string; namespace?: string };
   return namespace ? `${namespace}.${name}` : name;
 }

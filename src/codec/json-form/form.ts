@@ -5,8 +5,8 @@
 import type { DecimalFormat } from "../decimal.js";
 import { isJsonObject, type Json, type JsonObject } from "../json.js";
 import { parseLogical } from "../resolution/logical.js";
-import type { Schema } from "../resolution/schema.js";
-import type { Hints, SchemaPart } from "../schema-parts.js";
+import { memoize, type Schema } from "../resolution/schema.js";
+import { fullNameOf, type Hints, type SchemaPart } from "../schema-parts.js";
 import { ownProperty } from "../values.js";
 
 // prettier-ignore
@@ -91,7 +91,7 @@ export class Form {
 
   /** With its namespace; "" if it has none. */
   get name(): string {
-    return nameOf(this.definition);
+    return fullNameOf(this.definition);
   }
 
   get size(): number | undefined {
@@ -150,7 +150,7 @@ export function scopeOf({ uses, json }: SchemaPart): Scope {
       "this code was generated before rpcgen had JSON: run rpcgen generate again",
     );
   }
-  return new Map((uses?.() ?? []).map((part) => [nameOf(part.definition as JsonObject), part]));
+  return new Map((uses?.() ?? []).map((part) => [fullNameOf(part.definition as JsonObject), part]));
 }
 
 export function formIn(scope: Scope, schema: Json, hints: Hints | undefined): Form {
@@ -158,15 +158,6 @@ export function formIn(scope: Scope, schema: Json, hints: Hints | undefined): Fo
   return named ? formOf(named) : new Form(schema, hints, scope);
 }
 
-const forms = new WeakMap<SchemaPart, Form>();
-
-export function formOf(part: SchemaPart): Form {
-  let form = forms.get(part);
-  if (form === undefined)
-    forms.set(part, (form = formIn(scopeOf(part), part.definition, part.json)));
-  return form;
-}
-
-function nameOf({ name = "", namespace }: JsonObject): string {
-  return (namespace ? `${namespace as string}.${name as string}` : name) as string;
-}
+export const formOf = memoize((part: SchemaPart): Form =>
+  formIn(scopeOf(part), part.definition, part.json),
+);

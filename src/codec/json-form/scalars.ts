@@ -1,11 +1,10 @@
 /** The JSON of the types that hold no others. Each `parse` gives `undefined` for what it cannot read. */
-import { formatDate } from "../date.js";
+import { DAY_MILLIS, formatDate } from "../date.js";
 import { describeChoices } from "../describe.js";
 import type { Form } from "./form.js";
 
 const TIME =
   /^((?:[+-]\d\d)?\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d)?)(?:\.(\d+))?(Z|[+-]\d\d)(?::?(\d\d))?$/i;
-const DAY_MILLIS = 86_400_000;
 /** Arguments for one call of `fromCharCode`. */
 const PIECE_BYTES = 8192;
 

@@ -24,14 +24,15 @@ export interface Branch {
   style: "plain" | "maybe" | "box" | "tag";
 }
 
-/** The classes of JSON that a look gives, and then those that it only takes. */
+/** The classes of JSON that a look gives, and after `|` those that it only takes. */
+// prettier-ignore
 const CLASSES: Readonly<Record<Look, string>> = {
-  ...{ null: "null", absent: "null", boolean: "boolean", int: "number", number: "number" },
-  ...{ bigint: "string | number", unsigned: "string | number" },
-  ...{ float: "number string", double: "number string" },
-  ...{ string: "string", bytes: "string", date: "string", timestamp: "string", decimal: "string" },
-  ...{ array: "array", tuple: "array", map: "object", object: "object" },
-  ...{ enum: "string number", constant: "null boolean number string", wrapper: "" },
+  null: "null", absent: "null", boolean: "boolean", int: "number", number: "number",
+  bigint: "string | number", unsigned: "string | number",
+  float: "number string", double: "number string",
+  string: "string", bytes: "string", date: "string", timestamp: "string", decimal: "string",
+  array: "array", tuple: "array", map: "object", object: "object",
+  enum: "string number", constant: "null boolean number string", wrapper: "",
   json: "null boolean number string array object",
   union: "null boolean number string array object",
 };
@@ -142,8 +143,7 @@ function takesClass(form: Form, name: string): boolean {
 }
 
 function tagsOf(form: Form): FormField[] {
-  const hasKeys = form.look === "object";
-  return hasKeys ? form.fields.filter(({ type }) => type.choices !== undefined) : [];
+  return form.look === "object" ? form.fields.filter(({ type }) => type.choices !== undefined) : [];
 }
 
 function hasTagsOf(form: Form, json: unknown): boolean {
