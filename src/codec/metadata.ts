@@ -20,7 +20,7 @@ export function isReservedKey(key: string): boolean {
   return key === HEADER_KEY || key.startsWith("rpcgen.");
 }
 
-/** Gives the object itself if it has none. */
+/** Gives the object itself if it has no reserved keys. */
 export function withoutReservedKeys(metadata: Metadata): Metadata {
   if (!Object.keys(metadata).some(isReservedKey)) return metadata;
   return Object.fromEntries(Object.entries(metadata).filter(([key]) => !isReservedKey(key)));

@@ -29,12 +29,6 @@ export function definitionOf(protocol: Protocol): SchemaPart | undefined {
   return Reflect.get(protocol, DEFINITION) as SchemaPart | undefined;
 }
 
-/** The protocol's JSON, in which a default of NaN is no string, as it is in `text`. */
-export function exactJson(protocol: Protocol): JsonObject | undefined {
-  const parts = definitionOf(protocol);
-  return parts && assembleProtocol(parts);
-}
-
 export function defineProtocol<Client, Handlers>(
   parts: ProtocolDefinition<Client, Handlers>,
 ): Protocol<Client, Handlers> {

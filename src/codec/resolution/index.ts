@@ -14,7 +14,7 @@ export {
   type ParsedMessage,
   type ParsedProtocol,
 } from "./parse.js";
-export type { ArraySchema, RecordSchema, Schema, SchemaField, UnionSchema } from "./schema.js";
+export type { Schema } from "./schema.js";
 
 export interface Transcoder {
   readonly plan: Plan;

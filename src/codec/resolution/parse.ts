@@ -1,7 +1,8 @@
 /** Reads a peer's schema or protocol. It checks what reading data depends on, and no more. */
 import { describeValue } from "../describe.js";
 import { isJsonObject, type Json, type JsonObject } from "../json.js";
-import { exactJson, type Protocol } from "../protocol.js";
+import { definitionOf, type Protocol } from "../protocol.js";
+import { assembleProtocol } from "../schema-parts.js";
 import { parseLogical } from "./logical.js";
 import { invalid, overLimit, parseSchemaText } from "./schema-text.js";
 import {
@@ -52,9 +53,10 @@ export function parseProtocol(text: string): ParsedProtocol {
   return parseProtocolJson(parseSchemaText(text));
 }
 
-/** For the reader's side, whose defaults must be those that its encoder sends. */
+/** For the reader's side, whose defaults must be exact: `text` has a default of NaN as a string. */
 export function parseOwnProtocol(protocol: Protocol): ParsedProtocol {
-  return parseProtocolJson(exactJson(protocol) ?? parseSchemaText(protocol.text));
+  const parts = definitionOf(protocol);
+  return parts ? parseProtocolJson(assembleProtocol(parts)) : parseProtocol(protocol.text);
 }
 
 function parseProtocolJson(input: Json): ParsedProtocol {
