@@ -127,6 +127,40 @@ test("a stream that is no socket may keep the medium replies that it is given", 
   for (const [chunk, hash] of kept) expect(hashOf(chunk)).toBe(hash);
 });
 
+test("a mock that extends Socket may keep the bytes that it is given", async () => {
+  class Mock extends Socket {
+    _writev = null;
+    _read() {}
+    _write(chunk, _encoding, done) {
+      setImmediate(() => this.peer.push(chunk));
+      done();
+    }
+  }
+  const [near, far] = [new Mock(), new Mock()];
+  [near.peer, far.peer] = [far, near];
+  const server = service();
+  server.serve(LabProtocol, { blob: (data) => data });
+  server.accept(far);
+  const stub = service().connect(LabProtocol, near);
+  const sent = [20 * KIB, 20 * KIB, MIB, MIB].map(bytesOf);
+  const replies = [];
+  for (const data of sent) replies.push(await stub.blob(data));
+  spoilFreeMemory();
+  expect(replies.map(hashOf)).toEqual(sent.map(hashOf));
+});
+
+test("a large text, which leaves most of its buffer empty, does not keep that", () => {
+  const batches = [];
+  const outbox = new Outbox(
+    defaultLimits,
+    (batch) => batches.push(batch),
+    () => true,
+  );
+  outbox.begin(1).putString("a".repeat(MIB));
+  outbox.commit();
+  expect(batches[0].bytes.buffer.byteLength).toBeLessThan(2 * MIB);
+});
+
 test("bytes stay whole once the far end of a local pipe has them", async () => {
   const [near, far] = memoryPipes();
   const arrived = gate<Uint8Array>();

@@ -7,7 +7,7 @@ import { NO_BYTES } from "./bytes.js";
 // A copy frees the writer at once, but its fresh memory costs a page fault for every 4 KiB. So a large
 // batch borrows the writer's buffer instead, and so does a medium one that will soon be released.
 export const LARGE_BATCH_BYTES = 256 * 1024;
-const MEDIUM_BATCH_BYTES = 4096;
+const MEDIUM_BYTES = 4096;
 
 /** The bytes of one write. Calls point into it, in case they must be sent again. */
 export class Batch {
@@ -24,7 +24,7 @@ export class Batch {
   fill(writer: Writer, willRelease: () => boolean): void {
     const { position: size, buffer } = writer;
     const isLarge = size > Math.max(LARGE_BATCH_BYTES, buffer.length / 2);
-    const isMedium = size > Math.max(MEDIUM_BATCH_BYTES, buffer.length / 4);
+    const isMedium = size > Math.max(MEDIUM_BYTES, buffer.length / 4) && size <= LARGE_BATCH_BYTES;
     this.bytes = new Uint8Array(writer.view.buffer, 0, size);
     if (isLarge || (isMedium && this.#holders === 0 && willRelease())) this.#lender = writer;
     else this.bytes = copyBytes(this.bytes);

@@ -39,7 +39,7 @@ export class SocketPipe implements Pipe {
 
   constructor(socket: Duplex, traffic: Traffic = { bytesIn: 0, bytesOut: 0 }) {
     this.#socket = socket;
-    this.#isSocket = socket instanceof Socket;
+    this.#isSocket = isRealSocket(socket);
     this.#traffic = traffic;
   }
 
@@ -152,6 +152,12 @@ export class SocketPipe implements Pipe {
     while (this.#pieces.shift());
     this.#events?.onClose(this.#closeReason); // absent if it was refused before its start
   };
+}
+
+/** A subclass that writes in its own way, as a mock does, is a stream like any other. */
+function isRealSocket(stream: Duplex): boolean {
+  const { write, _write } = Socket.prototype;
+  return stream instanceof Socket && stream.write === write && stream._write === _write;
 }
 
 export const wrapDuplex: WrapPipe = (given, traffic) =>
