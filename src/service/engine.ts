@@ -113,9 +113,9 @@ export class ServiceEngine {
     return deployment;
   }
 
-  /** For an endpoint that failed to start. */
-  forget(endpoint: object): void {
-    this.#deployments.delete(endpoint);
+  /** For a run that is over. The endpoint may have been started again meanwhile, and that run stays. */
+  forget(endpoint: object, deployment: Deployment | undefined): void {
+    if (this.#deployments.get(endpoint) === deployment) this.#deployments.delete(endpoint);
   }
 
   async stop(endpoint: RpcGateway, options: CloseOptions): Promise<void> {
@@ -124,7 +124,7 @@ export class ServiceEngine {
     try {
       await deployment?.stop(end);
     } finally {
-      if (this.#deployments.get(endpoint) === deployment) this.#deployments.delete(endpoint);
+      this.forget(endpoint, deployment);
     }
   }
 

@@ -187,7 +187,7 @@ export class RpcService {
     const started = deployment
       .start(() => endpoint.onStart())
       .catch((error: unknown) => {
-        this.#engine.forget(endpoint);
+        this.#engine.forget(endpoint, deployment);
         throw error;
       });
     const { binding } = deployment;

@@ -135,6 +135,21 @@ test("a failed hook fails start or stop, and frees the id", async () => {
   expect([onStop.mock.calls, tick.mock.calls]).toEqual([[], []]);
 });
 
+test("a start that fails late does not make the service forget the endpoint's next run", async () => {
+  const [server, onStop] = [service(), vi.fn()];
+  const onStart = vi.fn().mockImplementationOnce(async () => {
+    await lab.self.echo("own"); // so its start rejects only once that connection has closed
+    throw new Error("no disk");
+  });
+  const lab = endpoint({ onStart, onStop });
+  const failed = expect(server.start(lab as never)).rejects.toThrow("no disk");
+  await server.stop(lab, { graceMs: 0 });
+  await server.start(lab as never);
+  await failed;
+  await server.stop(lab);
+  expect(onStop).toHaveBeenCalledOnce();
+});
+
 test("stop drains calls before onStop, and aborts those that outlast the grace", async () => {
   const [running, finish] = [gate(), gate<string>()];
   const { server, lab, connect } = await started({
