@@ -1,4 +1,4 @@
-import type { Limits } from "../codec/limits.js";
+/** How a client sets up its connections to one server, with the features that take part. */
 import type { Metadata } from "../codec/metadata.js";
 import type { Protocol } from "../codec/protocol.js";
 import { onceTickets } from "../features/at-most-once/client.js";
@@ -14,25 +14,23 @@ import type { Timeouts } from "../runtime/transport/watchdog.js";
 import { CONTROL, ROUTING } from "../runtime/wire/capabilities.js";
 import type { Address } from "../transports/address.js";
 import { gatherUpload } from "../transports/gather-upload.js";
+import type { HeadersSource } from "../transports/http/call-headers.js";
+import type { HttpSetup } from "../transports/http/connection.js";
 import type { Ask } from "./changing-options.js";
 
-export interface ClientIdentity {
+export interface Dialing {
   readonly protocol: Protocol;
   readonly address: Address;
-  readonly settings: Limits;
+  readonly settings: LinkSettings & Timeouts;
   readonly clientId: string;
   readonly credentials?: Metadata | Ask | undefined;
+  readonly headers?: HeadersSource;
   readonly fencingToken?: bigint | undefined;
   readonly onServerProtocol?: ((text: Uint8Array) => void) | undefined;
 }
 
-export interface PipeDialing extends ClientIdentity {
-  readonly settings: LinkSettings & Timeouts;
-}
-
-/** A client's handshake with one server, with the features that take part in it. */
-export function handshakeFor(client: ClientIdentity, features: number): ClientHandshake {
-  const { protocol, address, settings, clientId, onServerProtocol } = client;
+function handshakeFor(dialing: Dialing, features: number): ClientHandshake {
+  const { protocol, address, settings, clientId, fencingToken, onServerProtocol } = dialing;
   const { endpoint } = address;
   const options: HandshakeOptions = {
     protocol,
@@ -43,11 +41,11 @@ export function handshakeFor(client: ClientIdentity, features: number): ClientHa
       return adaptToServer(protocol, text);
     },
   };
-  return new ClientHandshake(withToken(options, client.fencingToken));
+  return new ClientHandshake(withToken(options, fencingToken));
 }
 
 /** For any transport that is a `Pipe`. */
-export function pipeSetup(dialing: PipeDialing, features = 0): ConnectionSetup {
+export function pipeSetup(dialing: Dialing, features = 0): ConnectionSetup {
   const { address, settings, credentials } = dialing;
   const handshake = handshakeFor(dialing, CONTROL | RETRY_CACHE | ROUTING | features);
   return {
@@ -60,7 +58,13 @@ export function pipeSetup(dialing: PipeDialing, features = 0): ConnectionSetup {
   };
 }
 
-export function dialPipe(dialing: PipeDialing, open: () => Pipe, features?: number): Dial {
-  const setup = pipeSetup(dialing, features);
+export function httpSetup(dialing: Dialing): HttpSetup {
+  const { address, settings, credentials, headers } = dialing;
+  const handshake = handshakeFor(dialing, ROUTING);
+  return { address: address.text, settings, handshake, credentials, headers };
+}
+
+export function dialPipe(dialing: Dialing, open: () => Pipe): Dial {
+  const setup = pipeSetup(dialing);
   return (owner) => new FramedConnection(open(), owner, setup);
 }

@@ -13,7 +13,7 @@ import type { CheckedOptions, ConnectOptions } from "./connect-options.js";
 import type { ServiceEngine } from "./engine.js";
 import type { Links } from "./links.js";
 import type { LocalDialer } from "./local-dialer.js";
-import { SCHEMES, type Dialing } from "./schemes.js";
+import { SCHEMES, type NodeDialing } from "./schemes.js";
 import type { ServiceSettings } from "./settings.js";
 
 /** On Node: gives each stub for an address a link, and each link a way to dial. */
@@ -73,7 +73,7 @@ export class Dialer {
     );
   }
 
-  #dialTo(place: Place, options: Omit<Dialing, "address" | "settings" | "clientId">): Dial {
+  #dialTo(place: Place, options: Omit<NodeDialing, "address" | "settings" | "clientId">): Dial {
     const { address, fencingToken, ips } = place;
     const tls = ips === undefined ? options.tls : { ...options.tls, ...pinnedTo(ips) };
     const dialing = { ...options, ...this.#local.identity, address, fencingToken, tls };

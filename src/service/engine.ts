@@ -24,7 +24,7 @@ import type { ServeJson } from "./json/load.js";
 import { Links } from "./links.js";
 import { LocalDialer } from "./local-dialer.js";
 import { checkNames } from "./options.js";
-import { admitPeer, PIPE_OPTIONS, pipeLink } from "./pipes.js";
+import { pipeLink } from "./pipe-link.js";
 import { ServiceServer } from "./server.js";
 import type { ServiceSettings } from "./settings.js";
 import { Timers } from "./timers.js";
@@ -37,7 +37,9 @@ export interface ServiceHost {
   readonly loadJson: () => ServeJson;
 }
 
-export type PipeConnectOptions = PipeOptions & Pick<ConnectOptions, "credentials" | "fencingToken">;
+type PipeConnectOptions = PipeOptions & Pick<ConnectOptions, "credentials" | "fencingToken">;
+
+const PIPE_OPTIONS = ["request", "dialled"];
 
 /** All of a service that runs on any host. `RpcService` is its public face, on Node and on the web. */
 export class ServiceEngine {
@@ -132,7 +134,7 @@ export class ServiceEngine {
     const { counters, isDraining } = this.server;
     checkNames(options, PIPE_OPTIONS, "accept");
     const pipe = takePipe(given, options, (open) => this.#host.wrapPipe(open, counters));
-    const origin = admitPeer(options, this.serving.origins);
+    const origin = this.serving.origins.admit(options.request);
     if (origin === undefined) {
       counters.refusedConnections++;
       return refuseOrigin(given, pipe);
@@ -157,21 +159,10 @@ export class ServiceEngine {
     const { fencingToken } = options;
     if (fencingToken !== undefined) checkToken(fencingToken);
     const pipe = takePipe(given, options, this.#host.wrapPipe);
-    const isAllowed = admitPeer(options, this.serving.origins) !== undefined;
+    const isAllowed = this.serving.origins.admit(options.request) !== undefined;
     if (!isAllowed) refuseOrigin(given, pipe);
-    const identity = {
-      protocol,
-      clientId: this.local.identity.clientId,
-      credentials,
-      fencingToken,
-    };
-    const timeouts = timeoutsFor(pipe, options, this.settings);
-    const link = pipeLink(
-      this.#pipeLinks,
-      isAllowed ? pipe : failureOf(originRefusal()),
-      identity,
-      timeouts,
-    );
+    const identity = { ...this.local.identity, protocol, credentials, fencingToken };
+    const link = pipeLink(this.#pipeLinks, isAllowed ? pipe : failureOf(originRefusal()), identity);
     if (this.#pipeLinks.isClosed) void link.close(0);
     return link;
   }

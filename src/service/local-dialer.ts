@@ -7,7 +7,7 @@ import { parseAddress, type Address } from "../transports/address.js";
 import { memoryPipes } from "../transports/memory.js";
 import type { Accept } from "../transports/origin.js";
 import { randomId } from "../transports/random-id.js";
-import { dialPipe, type PipeDialing } from "./client-handshake.js";
+import { dialPipe, type Dialing } from "./client-handshake.js";
 import { Links } from "./links.js";
 import { localArrival } from "./local.js";
 import type { ServiceSettings } from "./settings.js";
@@ -41,7 +41,7 @@ export class LocalDialer {
   }
 
   /** What every handshake of this service has. */
-  get identity(): Pick<PipeDialing, "settings" | "clientId"> {
+  get identity(): Pick<Dialing, "settings" | "clientId"> {
     return { settings: this.#settings, clientId: (this.#clientId ??= randomId()) };
   }
 

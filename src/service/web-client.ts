@@ -4,28 +4,22 @@ import { markForRepeats } from "../features/at-most-once/client.js";
 import type { Dial } from "../runtime/client/connection.js";
 import { Link, type Destination } from "../runtime/client/link.js";
 import type { Timeouts } from "../runtime/transport/watchdog.js";
-import { ROUTING } from "../runtime/wire/capabilities.js";
 import { isWebScheme, parseAddress } from "../transports/address.js";
-import { askingHeaders, type HeadersSource } from "../transports/http/call-headers.js";
+import { askingHeaders } from "../transports/http/call-headers.js";
 import { HttpConnection } from "../transports/http/connection.js";
 import { fetchClient, type FetchOptions } from "../transports/http/fetch-client.js";
-import {
-  isPipeLike,
-  takePipe,
-  timeoutsFor,
-  wrapMessagePipe,
-} from "../transports/pipes/open-pipe.js";
+import { isPipeLike, takePipe, wrapMessagePipe } from "../transports/pipes/open-pipe.js";
 import type { OpenPipe, PipeOptions } from "../transports/pipes/types.js";
 import { WakingConnection } from "../transports/pipes/waking-connection.js";
 import { WebSocketPipe, type AnyWebSocket } from "../transports/pipes/websocket-pipe.js";
 import { randomId } from "../transports/random-id.js";
 import { checkCredentials, checkHeadersOption, type Changing } from "./changing-options.js";
-import { handshakeFor, pipeSetup, type PipeDialing } from "./client-handshake.js";
+import { httpSetup, pipeSetup, type Dialing } from "./client-handshake.js";
 import { checkAboveZero, clientDefaults, timeoutDefaults, withHooks } from "./client-settings.js";
 import type { ClientSettings } from "./client-settings.js";
 import { interceptedChannel } from "./interceptors/client.js";
 import { checkNames, settingsFrom, type Optional } from "./options.js";
-import { pipeLink } from "./pipes.js";
+import { pipeLink } from "./pipe-link.js";
 
 export interface WebConnectOptions extends FetchOptions, Pick<PipeOptions, "dialled"> {
   /** For the server's `authenticate` hook. A function is asked for each connection or request. */
@@ -56,9 +50,8 @@ export function connect<Client>(
   const host = { settings, isClosed: false, activeLinks: new Set<Link>() };
   let link: Link;
   if (isPipeLike(url)) {
-    const pipe = takePipe(url, options, wrapMessagePipe);
     const once = { ...host, settings: { ...settings, retryForMs: 0 } };
-    link = pipeLink(once, pipe, identity, timeoutsFor(pipe, options, settings));
+    link = pipeLink(once, takePipe(url, options, wrapMessagePipe), identity);
   } else link = new Link(host, webDestination(url, identity, options));
   return protocol.createStub(interceptedChannel(link, settings.interceptors));
 }
@@ -66,7 +59,7 @@ export function connect<Client>(
 /** @internal */
 export function webDestination(
   url: string | URL,
-  identity: Omit<PipeDialing, "address">,
+  identity: Omit<Dialing, "address">,
   options: FetchOptions,
 ): Destination {
   const page = (globalThis as { location?: { href: string } }).location?.href;
@@ -78,30 +71,19 @@ export function webDestination(
       `rpcgen/web calls http(s):// and ws(s):// addresses only, not ${address.text}`,
     );
   }
-  const dialing = { ...identity, address };
   const headers = checkHeadersOption(options.headers);
-  const dial = address.scheme.startsWith("http")
-    ? dialWithFetch(dialing, headers, options)
-    : dialWithWebSocket(dialing, options);
+  const dialWith = address.scheme.startsWith("http") ? dialWithFetch : dialWithWebSocket;
+  const dial = dialWith({ ...identity, address, headers }, options);
   return { protocol: identity.protocol, address, dial, onStart: askingHeaders(headers) };
 }
 
-function dialWithFetch(dialing: PipeDialing, headers: HeadersSource, options: FetchOptions): Dial {
-  const { address, settings, credentials } = dialing;
-  const handshake = handshakeFor(dialing, ROUTING);
-  const setup = {
-    address: address.text,
-    settings,
-    handshake,
-    credentials,
-    headers,
-    beforeSend: markForRepeats,
-  };
-  const client = fetchClient(address.text, options);
+function dialWithFetch(dialing: Dialing, options: FetchOptions): Dial {
+  const setup = { ...httpSetup(dialing), beforeSend: markForRepeats };
+  const client = fetchClient(dialing.address.text, options);
   return (owner) => new HttpConnection(client, owner, setup);
 }
 
-function dialWithWebSocket(dialing: PipeDialing, { headers, fetch }: FetchOptions): Dial {
+function dialWithWebSocket(dialing: Dialing, { headers, fetch }: FetchOptions): Dial {
   if ((headers ?? fetch) !== undefined) {
     throw new TypeError("a browser's WebSocket takes no headers and no fetch: use credentials");
   }

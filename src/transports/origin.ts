@@ -56,3 +56,9 @@ export function originOf(socket: Socket, headers: IncomingHttpHeaders | undefine
     headers,
   };
 }
+
+/** A `Request` says nothing of its socket. */
+export function originOfRequest({ headers, url }: Request): Origin {
+  const all = { host: new URL(url).host, ...Object.fromEntries(headers) };
+  return { address: "", port: 0, certificate: undefined, headers: all };
+}

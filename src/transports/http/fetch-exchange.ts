@@ -1,5 +1,5 @@
 import { nextMicrotask, nextTurn } from "../../runtime/base/platform.js";
-import type { Origin } from "../origin.js";
+import { originOfRequest, type Origin } from "../origin.js";
 import { ownBytes } from "./framing.js";
 import { serveExchange } from "./handler.js";
 import type { ExchangeEvents, HttpExchange, HttpServing } from "./handler.js";
@@ -28,12 +28,6 @@ export function fetchHandlerOf(serving: HttpServing): FetchHandler {
     context?.waitUntil?.(exchange.finished());
     return exchange.response;
   };
-}
-
-/** A `Request` says nothing of its socket. */
-export function originOfRequest({ headers, url }: Request): Origin {
-  const all = { host: new URL(url).host, ...Object.fromEntries(headers) };
-  return { address: "", port: 0, certificate: undefined, headers: all };
 }
 
 /** An exchange of a host that takes `(Request) => Response`. */

@@ -1,5 +1,7 @@
 /** Which pages may call a server from a browser. */
-import type { Origin } from "../origin.js";
+import type { IncomingMessage } from "node:http";
+import { originOf, originOfRequest, type Origin } from "../origin.js";
+import type { UpgradeRequest } from "../pipes/types.js";
 
 /** What a browser adds by itself, whichever page asks it to. */
 const AMBIENT_CREDENTIALS = ["cookie", "authorization", "proxy-authorization"];
@@ -21,8 +23,11 @@ export class AllowedOrigins {
     return this.#origins.includes("*") ? "any" : undefined;
   }
 
-  /** For a WebSocket. Gives what may be known of its caller, or `undefined` for a page that is refused. */
-  admit(caller: Origin, isSecure: boolean): Origin | undefined {
+  /** What may be known of an open pipe's peer, or `undefined` for a page that is refused. */
+  admit(request: UpgradeRequest | undefined): Origin | undefined {
+    if (request === undefined)
+      return { address: "pipe", port: 0, certificate: undefined, headers: undefined };
+    const { caller, isSecure } = describeUpgrade(request);
     const { origin, host } = caller.headers!;
     // Only a browser must say where it comes from, and only a browser has others' credentials.
     if (origin === undefined || isOwn(origin, host, isSecure)) return caller;
@@ -33,6 +38,16 @@ export class AllowedOrigins {
     );
     return { ...caller, certificate: undefined, headers: Object.fromEntries(kept) };
   }
+}
+
+function describeUpgrade(request: UpgradeRequest): { caller: Origin; isSecure: boolean } {
+  const { socket, headers, url } = request as IncomingMessage;
+  if (socket) return { caller: originOf(socket, headers), isSecure: "encrypted" in socket };
+  const isFetchRequest = typeof (headers as Partial<Headers>).get === "function";
+  const caller = isFetchRequest
+    ? originOfRequest(request as Request)
+    : { address: "", port: 0, certificate: undefined, headers };
+  return { caller, isSecure: /^(https|wss):/.test(url ?? "") };
 }
 
 /** Behind a proxy that ends TLS, a page on https comes to a server that sees none. */

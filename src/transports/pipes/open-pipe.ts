@@ -59,8 +59,8 @@ export function refuseOrigin(given: object, pipe: Pipe): void {
 }
 
 /**
- * A pipe that cannot be dialled again must outlast a slow start and a quiet hour. Only one that a
- * stranger has opened keeps the time limit of its handshake.
+ * A pipe that cannot be dialled again must outlast a slow start. Only one that a stranger has
+ * opened keeps the time limit of its handshake.
  */
 export function timeoutsFor(pipe: Pipe, { request }: PipeOptions, settings: Timeouts): Timeouts {
   const { handshakeTimeoutMs, idleTimeoutMs, keepAliveMs, stallTimeoutMs } = settings;
