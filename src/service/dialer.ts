@@ -1,87 +1,71 @@
+/** On Node: gives each stub for an address a link, and each link a way to dial. */
 import type { Protocol } from "../codec/protocol.js";
+import { memoize } from "../codec/resolution/schema.js";
 import { balancedDestination, type Servers } from "../features/balancer/destination.js";
 import { hasName, type Listing, type Place } from "../features/balancer/directory.js";
 import { checkToken } from "../features/fencing/fencing.js";
 import type { Dial } from "../runtime/client/connection.js";
 import type { Link } from "../runtime/client/link.js";
-import { parseAddress, type Address, type Location, type Resolver } from "../transports/address.js";
+import { parseAddress, type Location, type Resolver } from "../transports/address.js";
 import { askingHeaders } from "../transports/http/call-headers.js";
 import { familyOf, pinnedTo } from "../transports/tcp/sockets.js";
 import { dialPipe } from "./client-handshake.js";
 import { checkOptions, checkScheme } from "./connect-options.js";
 import type { CheckedOptions, ConnectOptions } from "./connect-options.js";
 import type { ServiceEngine } from "./engine.js";
-import type { Links } from "./links.js";
 import type { LocalDialer } from "./local-dialer.js";
 import { SCHEMES, type NodeDialing } from "./schemes.js";
-import type { ServiceSettings } from "./settings.js";
 
-/** On Node: gives each stub for an address a link, and each link a way to dial. */
-export class Dialer {
-  readonly #settings: ServiceSettings;
-  readonly #local: LocalDialer;
-  readonly #remote: Links;
-
-  constructor({ settings, local, remote }: ServiceEngine) {
-    this.#settings = settings;
-    this.#local = local;
-    this.#remote = remote;
-  }
-
-  linkTo(protocol: Protocol, servers: Servers, given: ConnectOptions): Link {
-    const options = checkOptions(given);
-    const read = (location: Location): Listing => this.#read(location, options);
-    const source = typeof servers === "function" ? servers : locationsOf(servers).map(read);
-    const key = linkKeyOf(protocol, source, options, given);
-    const only = Array.isArray(source) && source.length === 1 ? source[0] : undefined;
-    const isLocal = only !== undefined && this.#isLocal(only.address, options);
-    return (isLocal ? this.#local.links : this.#remote).get(key, () => {
-      const dialTo = (place: Place, hasOthers?: () => boolean): Dial =>
-        this.#dialTo(place, { ...options, protocol, hasOthers });
-      // A WebSocket asks for its headers as it is dialled.
-      const mayUseHttp =
-        !Array.isArray(source) || source.some(({ address }) => address.scheme.startsWith("http"));
-      const onStart = mayUseHttp ? askingHeaders(options.headers) : undefined;
-      if (only !== undefined && (isLocal || !hasName(only.address))) {
-        return { protocol, address: only.address, dial: dialTo(only), onStart };
-      }
-      const timeoutMs = this.#settings.handshakeTimeoutMs;
-      const family = familyOf(options.tls);
-      const balancing = { ...options, read, dialTo, family, timeoutMs };
-      return Object.assign(balancedDestination(protocol, source, balancing), { onStart });
-    });
-  }
-
-  /** Throws a `TypeError` for a location that cannot be dialled with these options. */
-  #read(location: Location, options: ConnectOptions): Listing {
-    const { address: text, fencingToken = options.fencingToken } =
-      typeof location === "string" ? { address: location } : (location ?? {});
-    const address = parseAddress(text);
-    checkScheme(address, options);
-    if (fencingToken !== undefined) checkToken(fencingToken);
-    if (address.scheme === "local" && !this.#isLocal(address, options)) {
-      throw new TypeError(`${text} belongs to another service, which must listen() to be called`);
+export function linkTo(
+  { settings, local, remote }: ServiceEngine,
+  protocol: Protocol,
+  servers: Servers,
+  given: ConnectOptions,
+): Link {
+  const options = checkOptions(given);
+  const read = (location: Location): Listing => readLocation(location, options, local);
+  const source = typeof servers === "function" ? servers : locationsOf(servers).map(read);
+  const key = linkKeyOf(protocol, source, options, given);
+  const only = Array.isArray(source) && source.length === 1 ? source[0] : undefined;
+  const isLocal = only !== undefined && local.isOwn(only.address, options);
+  return (isLocal ? local.links : remote).get(key, () => {
+    const dialTo = (place: Place, hasOthers?: () => boolean): Dial =>
+      dialFor(place, { ...options, ...local.identity, protocol, hasOthers }, local);
+    // A WebSocket asks for its headers as it is dialled.
+    const mayUseHttp =
+      !Array.isArray(source) || source.some(({ address }) => address.scheme.startsWith("http"));
+    const onStart = mayUseHttp ? askingHeaders(options.headers) : undefined;
+    if (only !== undefined && (isLocal || !hasName(only.address))) {
+      return { protocol, address: only.address, dial: dialTo(only), onStart };
     }
-    return { address, fencingToken };
-  }
+    const timeoutMs = settings.handshakeTimeoutMs;
+    const family = familyOf(options.tls);
+    const balancing = { ...options, read, dialTo, onStart, family, timeoutMs };
+    return balancedDestination(protocol, source, balancing);
+  });
+}
 
-  #isLocal({ scheme, host, port }: Address, { tls }: Pick<ConnectOptions, "tls">): boolean {
-    if (tls !== undefined) return false;
-    if (scheme === "local") return `local://${host}` === this.#local.address;
-    return this.#local.ownAddresses.some(
-      (own) => own.scheme === scheme && own.host === host && own.port === port,
-    );
+/** Throws a `TypeError` for a location that cannot be dialled with these options. */
+function readLocation(location: Location, options: ConnectOptions, local: LocalDialer): Listing {
+  const { address: text, fencingToken = options.fencingToken } =
+    typeof location === "string" ? { address: location } : (location ?? {});
+  const address = parseAddress(text);
+  checkScheme(address, options);
+  if (fencingToken !== undefined) checkToken(fencingToken);
+  if (address.scheme === "local" && !local.isOwn(address, options)) {
+    throw new TypeError(`${text} belongs to another service, which must listen() to be called`);
   }
+  return { address, fencingToken };
+}
 
-  #dialTo(place: Place, options: Omit<NodeDialing, "address" | "settings" | "clientId">): Dial {
-    const { address, fencingToken, ips } = place;
-    const tls = ips === undefined ? options.tls : { ...options.tls, ...pinnedTo(ips) };
-    const dialing = { ...options, ...this.#local.identity, address, fencingToken, tls };
-    if (address.scheme !== "local" && !this.#isLocal(address, options)) {
-      return SCHEMES[address.scheme](dialing);
-    }
-    return dialPipe(dialing, () => this.#local.open());
+function dialFor(place: Place, options: Omit<NodeDialing, "address">, local: LocalDialer): Dial {
+  const { address, fencingToken, ips } = place;
+  const tls = ips === undefined ? options.tls : { ...options.tls, ...pinnedTo(ips) };
+  const dialing = { ...options, address, fencingToken, tls };
+  if (address.scheme === "local" || local.isOwn(address, options)) {
+    return dialPipe(dialing, () => local.open());
   }
+  return SCHEMES[address.scheme](dialing);
 }
 
 function locationsOf(servers: string | readonly Location[]): readonly Location[] {
@@ -106,13 +90,8 @@ function linkKeyOf(
   return keyOf([identityOf(protocol), servers, all]);
 }
 
-const objectIds = new WeakMap<object, number>();
 let lastObjectId = 0;
-
-function identityOf(object: object): number {
-  if (!objectIds.has(object)) objectIds.set(object, ++lastObjectId);
-  return objectIds.get(object)!;
-}
+const identityOf = /* @__PURE__ */ memoize<object, number>(() => ++lastObjectId);
 
 /** The same text for equal data, in any order of keys. Other objects count by identity. */
 function keyOf(value: unknown): string {

@@ -25,10 +25,6 @@ export class Links implements LinkHost {
     return link;
   }
 
-  async flush(): Promise<void> {
-    await Promise.all([...this.activeLinks].map((link) => link.flush()));
-  }
-
   /** Calls may finish until `end`, and are then cancelled. */
   async close(end: number): Promise<void> {
     this.isClosed = true;

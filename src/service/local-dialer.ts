@@ -45,6 +45,15 @@ export class LocalDialer {
     return { settings: this.#settings, clientId: (this.#clientId ??= randomId()) };
   }
 
+  /** Whether a stub for this address calls the service itself, and so needs no socket. */
+  isOwn({ scheme, host, port }: Address, { tls }: { readonly tls?: unknown }): boolean {
+    if (tls !== undefined) return false;
+    if (scheme === "local") return `local://${host}` === this.address;
+    return this.ownAddresses.some(
+      (own) => own.scheme === scheme && own.host === host && own.port === port,
+    );
+  }
+
   /** An endpoint's link to itself. */
   selfLink(protocol: Protocol, { address: text, fencingToken, routes }: Self): Link {
     const address = parseAddress(text);
@@ -55,8 +64,9 @@ export class LocalDialer {
 
   /** Resolves once the local calls made so far have reached the queue. */
   async deliver(): Promise<void> {
-    if (this.links.activeLinks.size === 0) return;
-    await this.links.flush();
+    const { activeLinks } = this.links;
+    if (activeLinks.size === 0) return;
+    await Promise.all([...activeLinks].map((link) => link.flush()));
     // One turn for the batch to be written, and one for the pipe to pass it on.
     await new Promise<void>(nextTurn);
     await new Promise<void>(nextTurn);

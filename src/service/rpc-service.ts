@@ -19,7 +19,7 @@ import { loadJson } from "./json/load.js";
 import { stubChannelOf } from "./call-options.js";
 import { endOfGrace, type CloseOptions } from "./close-options.js";
 import type { ConnectOptions } from "./connect-options.js";
-import { Dialer } from "./dialer.js";
+import { linkTo } from "./dialer.js";
 import { defaultId } from "./endpoints/config.js";
 import type { ServeOptions } from "./endpoints/hooks.js";
 import { DEPLOY, RpcEndpoint } from "./endpoints/rpc-endpoint.js";
@@ -42,7 +42,6 @@ export class RpcService {
   readonly [ADD_ON_HOST]: AddOnHost;
   readonly #engine: ServiceEngine;
   readonly #ports: Ports;
-  readonly #dialer: Dialer;
   #closing: Promise<void> | undefined = undefined;
 
   constructor(options: RpcServiceOptions = {}) {
@@ -55,7 +54,6 @@ export class RpcService {
     const { server, serving } = engine;
     const { counters, accept } = server;
     this.#ports = new Ports({ ...settings, counters, accept, isFull: () => engine.isFull });
-    this.#dialer = new Dialer(engine);
     this.httpHandler = (request, response) => {
       if (!response.destroyed) serveExchange(new NodeExchange(request, response), serving);
     };
@@ -136,7 +134,7 @@ export class RpcService {
     defaultId(protocol);
     const link = isPipeLike(to)
       ? this.#engine.connectOver(protocol, to, options)
-      : this.#dialer.linkTo(protocol, to as Servers, options);
+      : linkTo(this.#engine, protocol, to as Servers, options);
     return this.#engine.stubOf(protocol, link);
   }
 

@@ -20,13 +20,11 @@ import { Rotation } from "./rotation.js";
 const WARM_UP_MS = 50;
 /** How long a round waits for its look-up, before it tries the servers that it knew last. */
 const RESOLVE_WAIT_MS = 100;
+const DEFAULT_RESOLVE_EVERY_MS = 5000;
 
 export interface BalancerSetup {
-  readonly directory: Directory;
   readonly dialTo: (place: Place, hasOthers: () => boolean) => Dial;
-  readonly resolveEveryMs: number;
-  /** The servers come from a resolver, which may lag behind them. */
-  readonly isResolved: boolean;
+  readonly resolveEveryMs?: number | undefined;
 }
 
 /**
@@ -35,6 +33,7 @@ export interface BalancerSetup {
  */
 export class Balancer implements Connection, ReplicaEvents {
   readonly #link: Link;
+  readonly #directory: Directory;
   readonly #setup: BalancerSetup;
   readonly #rotation = new Rotation();
   readonly #connections = new Map<Connection, Replica>();
@@ -54,8 +53,9 @@ export class Balancer implements Connection, ReplicaEvents {
   #timer: Timer | undefined = undefined;
   #timerAt = Infinity;
 
-  constructor(link: Link, setup: BalancerSetup) {
+  constructor(link: Link, directory: Directory, setup: BalancerSetup) {
     this.#link = link;
+    this.#directory = directory;
     this.#setup = setup;
   }
 
@@ -117,7 +117,7 @@ export class Balancer implements Connection, ReplicaEvents {
     const replica = this.#connections.get(connection)!;
     if (code === "FAILED_PRECONDITION" && replica.place.fencingToken !== undefined) {
       void this.#retryIfDeposed(call, failure, replica);
-    } else if (code === "UNAVAILABLE" && (this.#setup.isResolved || this.#rotation.size > 1)) {
+    } else if (code === "UNAVAILABLE" && (this.#directory.resolver || this.#rotation.size > 1)) {
       this.#refused.push([call, failure]);
       replica.eject(connection, failure);
     } else if (code === "RESOURCE_EXHAUSTED" && this.#rotation.steerAway(call, replica)) {
@@ -162,7 +162,7 @@ export class Balancer implements Connection, ReplicaEvents {
     if (failure === undefined && !isClosed) return;
     this.#state = "closed";
     // A resolver may list a process that has since restarted, and no longer has the endpoint.
-    const isStale = this.#setup.isResolved && failure?.code === "UNIMPLEMENTED";
+    const isStale = this.#directory.resolver && failure?.code === "UNIMPLEMENTED";
     this.#link.onRetired(this, isStale ? { ...failure, code: "UNAVAILABLE" } : failure);
     if (isClosed) this.#link.onClosed(this);
   }
@@ -218,20 +218,20 @@ export class Balancer implements Connection, ReplicaEvents {
     while (this.#isOutdated) {
       this.#isOutdated = false;
       this.#resolveAt = Infinity;
-      this.#apply(await this.#setup.directory.resolve(this.#onChange));
+      this.#apply(await this.#directory.resolve(this.#onChange));
     }
     this.#resolving = undefined;
   }
 
   #useLastServers(): void {
-    if (this.#state !== "resolving" || this.#rotation.size === 0) return;
-    this.#proceed();
+    if (this.#state === "resolving" && this.#rotation.size > 0) this.#proceed();
   }
 
   #apply({ places, failure, isCurrent }: Resolution): void {
     this.#isConfirmed = isCurrent;
     this.#absence = failure;
-    this.#resolveAt = performance.now() + Math.max(this.#setup.resolveEveryMs, 1);
+    const { resolveEveryMs = DEFAULT_RESOLVE_EVERY_MS } = this.#setup;
+    this.#resolveAt = performance.now() + Math.max(resolveEveryMs, 1);
     const dialTo = (place: Place): Dial => this.#setup.dialTo(place, () => this.#rotation.size > 1);
     this.#rotation.update(places, (place) => new Replica(place, dialTo(place), this));
     this.#proceed();

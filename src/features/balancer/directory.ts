@@ -1,8 +1,9 @@
 import { isIP, isIPv4 } from "node:net";
+import { describeValue } from "../../codec/describe.js";
 import { notExecuted, textOf, type Failure } from "../../runtime/base/errors.js";
 import { startIdleTimer, stopTimer } from "../../runtime/base/platform.js";
 import { describeLoss } from "../../runtime/client/connection.js";
-import type { Address } from "../../transports/address.js";
+import type { Address, Location, Resolver } from "../../transports/address.js";
 
 /** Gives a host name's IP addresses. */
 export type Lookup = (hostname: string) => readonly string[] | Promise<readonly string[]>;
@@ -19,10 +20,9 @@ export interface Place extends Listing {
 }
 
 export interface DirectorySetup {
-  /** For messages. It may be empty. */
-  readonly resolverName: string;
-  readonly list: (onChange: () => void) => readonly Listing[] | Promise<readonly Listing[]>;
-  readonly lookup: Lookup;
+  /** Throws a `TypeError` for a location that cannot be dialled. */
+  readonly read: (location: Location) => Listing;
+  readonly lookup?: Lookup | undefined;
   /** The only IP version that can be dialled, or 0. */
   readonly family: number;
   /** For each answer of the resolver, and each look-up. */
@@ -38,30 +38,28 @@ export interface Resolution {
   readonly isCurrent: boolean;
 }
 
-export const systemLookup: Lookup = async (hostname) => {
-  const records = await process.getBuiltinModule("node:dns").promises.lookup(hostname, {
-    all: true,
-  });
-  return records.map(({ address }) => address);
-};
-
 /** Turns addresses, or a resolver's answers, into servers. What cannot be renewed is kept. */
 export class Directory {
   listings: readonly Listing[] = [];
+  /** Absent where the addresses are fixed. */
+  readonly resolver: Resolver | undefined;
   readonly #setup: DirectorySetup;
   #records = new Map<string, readonly string[]>();
 
-  constructor(setup: DirectorySetup) {
+  constructor(servers: readonly Listing[] | Resolver, setup: DirectorySetup) {
+    if (typeof servers === "function") this.resolver = servers;
+    else this.listings = servers;
     this.#setup = setup;
   }
 
   /** Never rejects. */
   async resolve(onChange: () => void): Promise<Resolution> {
-    const { resolverName, list, timeoutMs } = this.#setup;
-    const subject = resolverName ? `the resolver "${resolverName}"` : "the resolver";
+    const { resolver } = this;
+    const { read, timeoutMs } = this.#setup;
+    const subject = resolver?.name ? `the resolver "${resolver.name}"` : "the resolver";
     const failures: Failure[] = [];
     try {
-      this.listings = await within(timeoutMs, list(onChange));
+      if (resolver) this.listings = listOf(await within(timeoutMs, resolver(onChange))).map(read);
     } catch (cause) {
       failures.push(notExecuted("UNAVAILABLE", `${subject} failed: ${textOf(cause)}`, cause));
     }
@@ -90,7 +88,7 @@ export class Directory {
   }
 
   async #lookUp(host: string): Promise<readonly string[]> {
-    const { lookup, family, timeoutMs } = this.#setup;
+    const { lookup = systemLookup, family, timeoutMs } = this.#setup;
     const ips = await within(timeoutMs, lookup(host));
     if (!Array.isArray(ips) || !ips.every(isIP)) {
       throw new TypeError("lookup must give an array of IP addresses");
@@ -117,6 +115,16 @@ export class Directory {
 
 export function hasName({ port, host }: Address): boolean {
   return port !== 0 && isIP(host) === 0;
+}
+
+async function systemLookup(hostname: string): Promise<string[]> {
+  const { lookup } = process.getBuiltinModule("node:dns").promises;
+  return (await lookup(hostname, { all: true })).map(({ address }) => address);
+}
+
+function listOf(answer: unknown): Location[] {
+  if (Array.isArray(answer)) return answer as Location[];
+  throw new TypeError(`expected an array of addresses, got ${describeValue(answer)}`);
 }
 
 function keyOf({ address, fencingToken, ips }: Place): string {
