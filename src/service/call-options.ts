@@ -5,7 +5,6 @@ import { channelOf, type Channel, type RpcGateway } from "../codec/stub.js";
 import { isObject } from "../codec/values.js";
 import type { CallSettings } from "../runtime/client/call.js";
 import type { Link } from "../runtime/client/link.js";
-import { MAX_CREDENTIAL_BYTES } from "../runtime/wire/handshake.js";
 import { checkNames } from "./options.js";
 
 export const NO_OPTIONS: CallSettings = {
@@ -90,9 +89,6 @@ export function checkMetadata(metadata: Metadata, name: string): Metadata {
   if (count > MAX_METADATA_ENTRIES / 2) {
     throw new TypeError(`${name}: more than ${MAX_METADATA_ENTRIES / 2} entries`);
   }
-  if (name === "credentials" && byteLength(Object.entries(copy).join()) > MAX_CREDENTIAL_BYTES) {
-    throw new TypeError(`credentials: more than ${MAX_CREDENTIAL_BYTES} bytes`);
-  }
   return count > 0 ? copy : NO_METADATA;
 }
 
@@ -105,8 +101,4 @@ function checkIsNumber(value: unknown, name: string): void {
 function checkIsRecord(value: unknown, name: string): void {
   if (isObject(value) && !(Symbol.iterator in value)) return;
   throw new TypeError(`${name} must be an object of strings`);
-}
-
-function byteLength(text: string): number {
-  return new TextEncoder().encode(text).length;
 }

@@ -2,6 +2,7 @@
 import type { Metadata } from "../codec/metadata.js";
 import { notExecuted, textOf, toError } from "../runtime/base/errors.js";
 import { runDetached } from "../runtime/base/platform.js";
+import { MAX_CREDENTIAL_BYTES } from "../runtime/wire/handshake.js";
 import { checkHeaders, type HeadersOption } from "../transports/http/headers.js";
 import { checkMetadata } from "./call-options.js";
 
@@ -12,10 +13,17 @@ export type Ask = () => Promise<Metadata>;
 
 /** @internal */
 export function checkCredentials(given: Changing<Metadata> | undefined): Metadata | Ask {
-  if (typeof given !== "function") return checkMetadata(given ?? {}, "credentials");
+  if (typeof given !== "function") return copyCredentials(given ?? {});
   // A connection serves many callers, so its credentials are none of theirs.
-  return () =>
-    runDetached(() => asking("credentials", given, (all) => checkMetadata(all, "credentials")));
+  return () => runDetached(() => asking("credentials", given, copyCredentials));
+}
+
+function copyCredentials(given: Metadata): Metadata {
+  const copy = checkMetadata(given, "credentials");
+  if (new TextEncoder().encode(Object.entries(copy).join()).length > MAX_CREDENTIAL_BYTES) {
+    throw new TypeError(`credentials: more than ${MAX_CREDENTIAL_BYTES} bytes`);
+  }
+  return copy;
 }
 
 /** @internal */

@@ -4,6 +4,7 @@ import type { ErrorSource, Report } from "../runtime/base/report.js";
 import type { Timeouts } from "../runtime/transport/watchdog.js";
 import { bindInterceptor, type Interceptor } from "./interceptors/interceptor.js";
 import { logError, reportingTo } from "./log.js";
+import { settingsFrom, type Optional } from "./options.js";
 
 export interface ClientSettings extends Limits {
   /** For an ask. Tells and calls with a stream have no deadline unless `withOptions` sets one. */
@@ -40,9 +41,14 @@ export const timeoutDefaults: Timeouts = {
   stallTimeoutMs: 30_000,
 };
 
-/** Elsewhere 0 often means "off". Here it would close every connection, or run no call. */
-export function checkAboveZero(options: object): void {
+/** Fills in the defaults and binds the hooks. Throws a `TypeError` for a value that cannot work. */
+export function checkSettings<T extends ClientSettings>(
+  defaults: T,
+  options: Optional<T>,
+): T & { readonly report: Report } {
+  // Elsewhere 0 often means "off". Here it would close every connection, or run no call.
   const names = [...Object.keys(timeoutDefaults), "maxConcurrentCalls", "maxQueueWaitMs"];
   const zero = names.find((name) => Reflect.get(options, name) === 0);
   if (zero !== undefined) throw new TypeError(`${zero} must be above 0; Infinity sets no limit`);
+  return withHooks(settingsFrom(defaults, options));
 }

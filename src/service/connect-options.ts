@@ -57,9 +57,12 @@ export function checkScheme({ scheme, text }: Address, options: ConnectOptions):
 export function checkOptions(options: ConnectOptions): CheckedOptions {
   const names = ["credentials", "tls", "headers", "fencingToken", "lookup", "resolveEveryMs"];
   checkNames(options, [...names, "onServerProtocol"], "connect");
-  checkBalancerOptions(options);
-  if (options.fencingToken !== undefined) checkToken(options.fencingToken);
-  const { credentials, headers, tls } = options;
+  const { credentials, headers, tls, fencingToken, lookup, resolveEveryMs } = options;
+  if (resolveEveryMs !== undefined) checkAmount(resolveEveryMs, "resolveEveryMs");
+  if (lookup !== undefined && typeof lookup !== "function") {
+    throw new TypeError("lookup must be a function");
+  }
+  if (fencingToken !== undefined) checkToken(fencingToken);
   return {
     ...options,
     credentials: checkCredentials(credentials),
@@ -74,11 +77,4 @@ function copyOf(value: unknown): unknown {
   if (value instanceof Uint8Array) return Buffer.from(value);
   if (!value || Object.getPrototypeOf(value) !== Object.prototype) return value;
   return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, copyOf(member)]));
-}
-
-function checkBalancerOptions({ lookup, resolveEveryMs }: BalancerOptions): void {
-  if (resolveEveryMs !== undefined) checkAmount(resolveEveryMs, "resolveEveryMs");
-  if (lookup !== undefined && typeof lookup !== "function") {
-    throw new TypeError("lookup must be a function");
-  }
 }

@@ -20,7 +20,7 @@ import { stubChannelOf } from "./call-options.js";
 import { endOfGrace, type CloseOptions } from "./close-options.js";
 import type { ConnectOptions } from "./connect-options.js";
 import { linkTo } from "./dialer.js";
-import { defaultId } from "./endpoints/config.js";
+import { checkProtocol } from "./endpoints/config.js";
 import type { ServeOptions } from "./endpoints/hooks.js";
 import { DEPLOY, RpcEndpoint } from "./endpoints/rpc-endpoint.js";
 import { ServiceEngine } from "./engine.js";
@@ -131,7 +131,7 @@ export class RpcService {
   /** A stub, which dials on first use, and again whenever it must. Several servers take turns. */
   connect<Client>(protocol: Protocol<Client>, servers: Servers, options?: ConnectOptions): Client;
   connect<Client>(protocol: Protocol<Client>, to: Servers | object, options: object = {}): Client {
-    defaultId(protocol);
+    checkProtocol(protocol);
     const link = isPipeLike(to)
       ? this.#engine.connectOver(protocol, to, options)
       : linkTo(this.#engine, protocol, to as Servers, options);

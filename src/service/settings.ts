@@ -1,7 +1,7 @@
 import type { Authenticate } from "../features/authentication/authenticator.js";
 import type { Report } from "../runtime/base/report.js";
-import { checkAboveZero, withHooks } from "./client-settings.js";
-import { checkNames, settingsFrom, type Optional } from "./options.js";
+import { checkSettings } from "./client-settings.js";
+import { checkNames, type Optional } from "./options.js";
 import { serviceDefaults, type PortableSettings } from "./server-settings.js";
 
 export interface Settings extends PortableSettings {
@@ -16,6 +16,5 @@ export function serviceSettings(
   maxDecodedBytes: number,
 ): ServiceSettings {
   checkNames(options, Object.keys(serviceDefaults), "RpcService");
-  checkAboveZero(options);
-  return withHooks(settingsFrom<Settings>({ ...serviceDefaults, maxDecodedBytes }, options));
+  return checkSettings<Settings>({ ...serviceDefaults, maxDecodedBytes }, options);
 }

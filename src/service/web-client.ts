@@ -15,10 +15,10 @@ import { WebSocketPipe, type AnyWebSocket } from "../transports/pipes/websocket-
 import { randomId } from "../transports/random-id.js";
 import { checkCredentials, checkHeadersOption, type Changing } from "./changing-options.js";
 import { httpSetup, pipeSetup, type Dialing } from "./client-handshake.js";
-import { checkAboveZero, clientDefaults, timeoutDefaults, withHooks } from "./client-settings.js";
+import { checkSettings, clientDefaults, timeoutDefaults } from "./client-settings.js";
 import type { ClientSettings } from "./client-settings.js";
 import { interceptedChannel } from "./interceptors/client.js";
-import { checkNames, settingsFrom, type Optional } from "./options.js";
+import { checkNames, type Optional } from "./options.js";
 import { pipeLink } from "./pipe-link.js";
 
 export interface WebConnectOptions extends FetchOptions, Pick<PipeOptions, "dialled"> {
@@ -43,8 +43,7 @@ export function connect<Client>(
   const defaults = { ...clientDefaults, ...timeoutDefaults };
   const names = isPipeLike(url) ? ["credentials", "dialled"] : WEB_CONNECT_OPTIONS;
   checkNames(options, [...Object.keys(defaults), ...names], "connect");
-  checkAboveZero(options);
-  const settings = withHooks(settingsFrom(defaults, options));
+  const settings = checkSettings(defaults, options);
   const credentials = checkCredentials(options.credentials);
   const identity = { protocol, settings, clientId: randomId(), credentials };
   const host = { settings, isClosed: false, activeLinks: new Set<Link>() };

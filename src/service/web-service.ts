@@ -8,7 +8,7 @@ import { isPipeLike, wrapMessagePipe } from "../transports/pipes/open-pipe.js";
 import type { OpenPipe, PipeOptions } from "../transports/pipes/types.js";
 import { checkCredentials } from "./changing-options.js";
 import { endOfGrace, type CloseOptions } from "./close-options.js";
-import { defaultId } from "./endpoints/config.js";
+import { checkProtocol } from "./endpoints/config.js";
 import type { ServeOptions } from "./endpoints/hooks.js";
 import { ServiceEngine } from "./engine.js";
 import { serveJson } from "./json/exchange.js";
@@ -80,7 +80,7 @@ export class RpcService {
     options: WebConnectOptions & PipeOptions = {},
   ): Client {
     const engine = this.#engine;
-    defaultId(protocol);
+    checkProtocol(protocol);
     if (isPipeLike(url)) return engine.stubOf(protocol, engine.connectOver(protocol, url, options));
     checkNames(options, WEB_CONNECT_OPTIONS, "connect");
     const credentials = checkCredentials(options.credentials);

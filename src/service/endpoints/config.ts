@@ -14,11 +14,14 @@ export interface EndpointConfig {
   readonly onStop?: () => unknown;
 }
 
-/** Also checks that it is a protocol. */
-export function defaultId(protocol: Protocol): string {
+export function checkProtocol(protocol: Protocol): void {
   if (!Array.isArray(protocol?.methods)) {
     throw new TypeError("expected a generated protocol, such as BankProtocol");
   }
+}
+
+export function defaultId(protocol: Protocol): string {
+  checkProtocol(protocol);
   return unqualified(protocol.name);
 }
 
