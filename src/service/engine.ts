@@ -30,7 +30,7 @@ import type { ServiceSettings } from "./settings.js";
 import { Timers } from "./timers.js";
 
 /** What differs between Node and other hosts. */
-export interface ServiceHost {
+interface ServiceHost {
   readonly wrapPipe: WrapPipe;
   /** Connections from callers that the host's own ports hold. */
   readonly countSockets: () => number;
@@ -109,8 +109,7 @@ export class ServiceEngine {
 
   deploy(endpoint: object, config: EndpointConfig, extension: EndpointExtension = {}): Deployment {
     this.checkOpen();
-    const host = { server: this.server, dialer: this.local, settings: this.settings };
-    const deployment = new Deployment(host, config, extension);
+    const deployment = new Deployment(this, config, extension);
     this.#deployments.set(endpoint, deployment);
     return deployment;
   }

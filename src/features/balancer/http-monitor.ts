@@ -9,7 +9,7 @@ import type { HttpClient, HttpSetup, Monitor } from "../../transports/http/conne
 
 const TICKS = 4;
 
-export interface MonitorSetup extends HttpSetup {
+interface MonitorSetup extends HttpSetup {
   readonly settings: LinkSettings & Timeouts;
   /** An only server is not probed, as its calls have nowhere else to go. */
   readonly hasOthers: () => boolean;

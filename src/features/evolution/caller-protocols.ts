@@ -3,6 +3,7 @@ import { md5 } from "../../codec/md5.js";
 import { protocolText, toHex } from "../../codec/protocol-text.js";
 import type { Protocol } from "../../codec/protocol.js";
 import type { ParsedProtocol } from "../../codec/resolution/parse.js";
+import { memoize } from "../../codec/resolution/schema.js";
 import type { Binding } from "../../runtime/server/calls/binding.js";
 import type { Budgets } from "../../runtime/server/calls/budgets.js";
 import type { Routes } from "../../runtime/server/calls/routes.js";
@@ -72,13 +73,10 @@ export class CallerProtocols {
     { name, cost, key }: { name: string; cost: number; key: string },
     parse: () => ParsedProtocol,
   ): CallerProtocol {
-    const translated = new WeakMap<Binding, Routes>();
+    const translated = memoize((binding: Binding) => translatedRoutes(binding, parse()));
     let sessions = 0;
-    const routesTo = (binding: Binding): Routes => {
-      if (key === protocolText(binding.protocol).key) return binding.routes;
-      if (!translated.has(binding)) translated.set(binding, translatedRoutes(binding, parse()));
-      return translated.get(binding)!;
-    };
+    const routesTo = (binding: Binding): Routes =>
+      key === protocolText(binding.protocol).key ? binding.routes : translated(binding);
     const countSession = (change: 1 | -1): void => {
       if ((sessions += change) !== (change > 0 ? 1 : 0)) return;
       this.#bytesInUse += change * cost;

@@ -1,19 +1,12 @@
 /** Plans for reading what a peer wrote with its own version of a protocol. */
 import type { Read } from "../../codec/codec.js";
 import type { Protocol } from "../../codec/protocol.js";
-import type { Reader } from "../../codec/reader.js";
 import { planTranscoding, readTranscoded } from "../../codec/resolution/index.js";
 import { parseProtocol } from "../../codec/resolution/parse.js";
 import type { ParsedMessage, ParsedProtocol } from "../../codec/resolution/parse.js";
-import { streamedItems, type Schema } from "../../codec/resolution/schema.js";
+import { memoize, streamedItems, type Schema } from "../../codec/resolution/schema.js";
 
-const parsed = new WeakMap<Protocol, ParsedProtocol>();
-
-export function parseOwn(protocol: Protocol): ParsedProtocol {
-  let own = parsed.get(protocol);
-  if (own === undefined) parsed.set(protocol, (own = parseProtocol(protocol.text)));
-  return own;
-}
+export const parseOwn = /* @__PURE__ */ memoize(({ text }: Protocol) => parseProtocol(text));
 
 export function parsePeer(text: Uint8Array): ParsedProtocol {
   return parseProtocol(new TextDecoder().decode(text));
@@ -26,7 +19,7 @@ export function translate<T>(
 ): Read<T> {
   const { writer, reader, key } = schemas;
   const transcoder = writer && reader && planTranscoding(writer, reader, key);
-  return transcoder ? (input: Reader) => readTranscoded(input, transcoder, read) : read;
+  return transcoder ? (input) => readTranscoded(input, transcoder, read) : read;
 }
 
 export function uploadedItems(message: ParsedMessage | undefined): Schema | undefined {

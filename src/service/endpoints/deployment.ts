@@ -3,17 +3,14 @@ import { notExecuted, RpcError, toError } from "../../runtime/base/errors.js";
 import { performance } from "../../runtime/base/platform.js";
 import { waitUntil } from "../../runtime/base/waiting.js";
 import { LinkChannel } from "../../runtime/client/channel.js";
-import type { Link } from "../../runtime/client/link.js";
 import { routeTo, type Route } from "../../runtime/server/calls/routes.js";
 import type { EndpointExtension } from "../add-ons.js";
 import { mergeOptions, NO_OPTIONS, type CallOptions, type StubChannel } from "../call-options.js";
+import type { ServiceEngine } from "../engine.js";
 import { interceptedChannel } from "../interceptors/client.js";
 import { endReporter } from "../interceptors/ended-call.js";
 import { intercepted } from "../interceptors/server.js";
-import type { LocalDialer } from "../local-dialer.js";
 import { isSelf } from "../local.js";
-import type { ServiceServer } from "../server.js";
-import type { ServiceSettings } from "../settings.js";
 import { Timers } from "../timers.js";
 import { checkConfig, handlersOf, type EndpointConfig } from "./config.js";
 import { withContext, type Handle } from "./context.js";
@@ -26,35 +23,25 @@ import { Tasks } from "./tasks.js";
 /** Enough for the calls in flight to `self` to learn that it has stopped. */
 const SELF_CLOSE_MS = 1000;
 
-export interface DeploymentHost {
-  readonly server: ServiceServer;
-  readonly dialer: LocalDialer;
-  readonly settings: ServiceSettings;
-}
-
 /** One run of an endpoint on a service, from its start to its stop. */
 export class Deployment {
   readonly binding: ServedBinding;
   readonly timers = new Timers();
-  readonly #server: ServiceServer;
-  readonly #dialer: LocalDialer;
-  readonly #settings: ServiceSettings;
+  readonly #engine: ServiceEngine;
   readonly #config: EndpointConfig;
   readonly #extension: EndpointExtension;
   readonly #mailbox: Mailbox | undefined;
   readonly #tasks: Tasks;
-  #self: { link: Link; channel: StubChannel } | undefined = undefined;
+  #self: StubChannel | undefined = undefined;
   #starting: Promise<unknown> | undefined = undefined;
   #stopping: Promise<void> | undefined = undefined;
 
   /** Takes the id on the server. Calls are served at once, unless `start` follows. */
-  constructor(host: DeploymentHost, config: EndpointConfig, extension: EndpointExtension) {
-    const { server, settings } = host;
+  constructor(engine: ServiceEngine, config: EndpointConfig, extension: EndpointExtension) {
+    const { server, settings } = engine;
     const { id } = config;
     checkConfig(config);
-    this.#server = server;
-    this.#dialer = host.dialer;
-    this.#settings = settings;
+    this.#engine = engine;
     this.#config = config;
     this.#extension = extension;
     const { protocol = config.protocol, handlers = handlersOf(config.handlers) } = extension;
@@ -85,12 +72,13 @@ export class Deployment {
 
   /** On the service's first port. Until it listens, an address that only the service can call. */
   getAddress(): string {
-    const base = this.#dialer.ownAddresses[0]?.text ?? this.#dialer.address;
+    const { local } = this.#engine;
+    const base = local.ownAddresses[0]?.text ?? local.address;
     return `${base}/${encodeURIComponent(this.binding.id)}`;
   }
 
   getHostname(): string {
-    return this.#dialer.ownAddresses[0]?.host ?? "localhost";
+    return this.#engine.local.ownAddresses[0]?.host ?? "localhost";
   }
 
   /** If the hook fails, the endpoint is gone, and `onStop` is not run. */
@@ -119,18 +107,14 @@ export class Deployment {
       const remedy = "call the method directly, or use a tell or runAsync";
       throw toError(notExecuted("FAILED_PRECONDITION", `${problem}: ${remedy}`));
     }
-    if (this.#self === undefined) {
-      const link = this.#openSelfLink();
-      this.#self = { link, channel: interceptedChannel(link, this.#settings.interceptors) };
-    }
-    return this.#self.channel;
+    return (this.#self ??= this.#openSelfChannel());
   }
 
   runAsync(task: () => unknown): void {
     this.#post("tell", task, { timeoutMs: Infinity }).catch((error: unknown) => {
       const isOvertakenByStop = this.#stopping !== undefined && error instanceof RpcError;
       const method = `${this.binding.protocol.name}.runAsync`;
-      if (!isOvertakenByStop) this.#settings.report(error, { method });
+      if (!isOvertakenByStop) this.#engine.settings.report(error, { method });
     });
   }
 
@@ -140,21 +124,21 @@ export class Deployment {
 
   #post<T>(kind: Method["kind"], task: () => T, options: CallOptions): Promise<T> {
     // Tasks are no calls to the user, so they pass no interceptor.
-    const channel = new LinkChannel(this.selfChannel(kind).link, NO_OPTIONS).with((base) =>
-      mergeOptions(base, options),
-    );
-    return this.#tasks.run(task, (method, args) => channel.ask(method, args));
+    const channel = new LinkChannel(this.selfChannel(kind).link, mergeOptions(NO_OPTIONS, options));
+    return this.#tasks.run(task, channel);
   }
 
-  #openSelfLink(): Link {
+  #openSelfChannel(): StubChannel {
+    const { local, settings } = this.#engine;
     const { binding } = this;
     const tasks = routeTo(this.#tasks.method, withContext(this.#inTurn(handlersOf({}).handle)));
     const own: Route = { ...tasks, skipsQueueLimits: true };
-    return this.#dialer.selfLink(binding.protocol, {
+    const link = local.selfLink(binding.protocol, {
       address: this.getAddress(),
       fencingToken: this.#config.fencingToken,
       routes: (name) => (name === own.method.name ? own : binding.routes(name)),
     });
+    return interceptedChannel(link, settings.interceptors);
   }
 
   /** A serial endpoint's calls hold its mailbox while they run. */
@@ -169,18 +153,16 @@ export class Deployment {
 
   async #stop(end: number): Promise<void> {
     const { binding } = this;
+    const { server, local } = this.#engine;
     this.timers.stop();
     if (binding.state === "starting") await this.#starting!.catch(() => {});
-    await waitUntil(end, this.#dialer.deliver());
+    await waitUntil(end, local.deliver());
     if (binding.state === "stopped") return;
     binding.state = "stopping";
     // Its callers are sent away to look for it anew. Its own calls go on.
-    this.#server.dismiss(
-      binding.unavailable,
-      (one) => one.session?.binding === binding && !isSelf(one),
-    );
+    server.dismiss(binding.unavailable, (one) => one.session?.binding === binding && !isSelf(one));
     await waitUntil(end, binding.whenIdle());
-    this.#server.core.queue.abortCalls(binding);
+    server.core.queue.abortCalls(binding);
     const { onStop } = this.#config;
     try {
       if (onStop) await this.#runHook(onStop).finally(this.#extension.onStop);
@@ -190,9 +172,10 @@ export class Deployment {
   }
 
   async #remove(): Promise<void> {
+    const { registry, core } = this.#engine.server;
     this.timers.stop();
-    this.#server.registry.remove(this.binding);
-    this.#server.core.queue.abortCalls(this.binding);
+    registry.remove(this.binding);
+    core.queue.abortCalls(this.binding);
     this.#mailbox?.close();
     await this.#self?.link.close(performance.now() + SELF_CLOSE_MS);
   }

@@ -6,7 +6,7 @@ import type { SessionParts } from "../../runtime/server/calls/session.js";
 import { isSelf } from "../local.js";
 import { MethodStats, recordCall, type Counters } from "../stats.js";
 
-export interface ServedOptions extends BindingOptions {
+interface ServedOptions extends BindingOptions {
   readonly executor: Executor;
   /** One lane for all callers, in place of one each. */
   readonly lane: Lane | undefined;

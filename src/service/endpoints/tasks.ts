@@ -1,4 +1,5 @@
 import { defineMethod, type Method } from "../../codec/method.js";
+import type { Channel } from "../../codec/stub.js";
 
 /**
  * An endpoint's `runAsync` and `callAsync` work, as calls to itself that carry a number. So it keeps
@@ -22,10 +23,7 @@ export class Tasks {
   }
 
   /** Values and errors pass by reference, as they never leave the endpoint. */
-  async run<T>(
-    task: () => T,
-    send: (method: Method, args: unknown[]) => Promise<unknown>,
-  ): Promise<T> {
+  async run<T>(task: () => T, channel: Channel): Promise<T> {
     const id = ++this.#lastId;
     let result!: Promise<T>;
     this.#waiting.set(id, () => {
@@ -33,7 +31,7 @@ export class Tasks {
       return result.catch(() => {});
     });
     try {
-      await send(this.method, [id]);
+      await channel.ask(this.method, [id]);
     } finally {
       this.#waiting.delete(id);
     }
