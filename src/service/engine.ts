@@ -56,6 +56,7 @@ export class ServiceEngine {
   readonly #deployments = new Map<object, Deployment>();
   #acceptedPipes = 0;
   #closing: AbortController | undefined = undefined;
+  #endOfGrace: number | undefined = undefined;
 
   constructor(settings: ServiceSettings, host: ServiceHost) {
     const { accept, counters } = (this.server = new ServiceServer(settings));
@@ -174,7 +175,9 @@ export class ServiceEngine {
     if (this.server.isDraining) throw new Error("the service is closed");
   }
 
-  async close(end: number): Promise<void> {
+  /** The first call's time holds, as a listener of `closingSignal` may call again from within. */
+  async close(wantedEnd: number): Promise<void> {
+    const end = (this.#endOfGrace ??= wantedEnd);
     this.timers.stop();
     this.server.beginDrain();
     this.#abortClosingSignal();

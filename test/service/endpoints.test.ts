@@ -135,6 +135,23 @@ test("a failed hook fails start or stop, and frees the id", async () => {
   expect([onStop.mock.calls, tick.mock.calls]).toEqual([[], []]);
 });
 
+test("an endpoint may ask to be stopped in the first line of onStart", async () => {
+  const [server, onStop, stopped] = [service(), vi.fn(), gate<unknown>()];
+  const lab = endpoint({ onStart: () => stopped.open(server.stop(lab)), onStop });
+  await Promise.all([server.start(lab as never), stopped.opened]);
+  expect(onStop).toHaveBeenCalledOnce();
+  await server.start(endpoint() as never);
+});
+
+test("a listener of closingSignal that closes again does not change the grace period", async () => {
+  const entered = gate();
+  const { server, connect } = await started({ echo: (text) => (entered.open(), sleep(50, text)) });
+  const reply = connect().echo("late");
+  await entered.opened;
+  server.closingSignal.addEventListener("abort", () => void server.close({ graceMs: 0 }));
+  expect(await Promise.all([reply, server.close()])).toEqual(["late", undefined]);
+});
+
 test("a start that fails late does not make the service forget the endpoint's next run", async () => {
   const [server, onStop] = [service(), vi.fn()];
   const onStart = vi.fn().mockImplementationOnce(async () => {

@@ -155,7 +155,10 @@ export class Deployment {
     const { binding } = this;
     const { server, local } = this.#engine;
     this.timers.stop();
-    if (binding.state === "starting") await this.#starting!.catch(() => {});
+    if (binding.state === "starting") {
+      await Promise.resolve(); // the caller may be `onStart`, which has yet to return its promise
+      await this.#starting!.catch(() => {});
+    }
     await waitUntil(end, local.deliver());
     if (binding.state === "stopped") return;
     binding.state = "stopping";
