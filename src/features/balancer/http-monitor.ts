@@ -4,8 +4,8 @@ import { describeLoss, type ConnectionOwner } from "../../runtime/client/connect
 import type { LinkSettings } from "../../runtime/client/link.js";
 import type { Timeouts } from "../../runtime/transport/watchdog.js";
 import { Aborter } from "../../transports/http/aborter.js";
-import { HttpConnection } from "../../transports/http/connection.js";
-import type { HttpClient, HttpSetup, Monitor } from "../../transports/http/connection.js";
+import type { HttpClient } from "../../transports/http/client.js";
+import { HttpConnection, type HttpSetup, type Monitor } from "../../transports/http/connection.js";
 
 const TICKS = 4;
 

@@ -8,7 +8,7 @@ import { FRAME_HEADER_BYTES } from "../../runtime/wire/frame-parser.js";
 import { setInt32At } from "../../transports/http/framing.js";
 import { acceptExchange } from "../../transports/http/handler.js";
 import type { ExchangeEvents, HttpExchange, HttpServing } from "../../transports/http/handler.js";
-import { codeOfStatus } from "../../transports/http/reply.js";
+import { codeOfStatus } from "../../transports/http/client.js";
 import type { Origin } from "../../transports/origin.js";
 import type { Registry } from "../endpoints/registry.js";
 import { failureReply, readReply, type JsonReply } from "./reply.js";
@@ -45,8 +45,8 @@ function refuse(exchange: HttpExchange, status: number, message: string): void {
   send(exchange, { ...failureReply(notExecuted("INVALID_ARGUMENT", message)), status });
 }
 
-function send(exchange: HttpExchange, { status, body, result }: JsonReply): void {
-  const text = result ?? (body && JSON.stringify(body));
+function send(exchange: HttpExchange, { status, error, result }: JsonReply): void {
+  const text = result ?? (error && JSON.stringify(error));
   if (text !== undefined) exchange.addHeader("content-type", JSON_TYPE);
   exchange.respond(status, text);
 }
@@ -157,8 +157,8 @@ class JsonExchange implements HttpExchange {
   }
 }
 
-function lastLine({ body }: JsonReply): string {
-  return `${JSON.stringify(body === undefined ? { end: true } : { error: body })}\n`;
+function lastLine({ error }: JsonReply): string {
+  return `${JSON.stringify(error === undefined ? { end: true } : { error })}\n`;
 }
 
 /** JSON takes more room than Avro, and may pass the engine's limit on a string or on the stack. */

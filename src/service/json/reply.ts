@@ -20,14 +20,13 @@ const TEXT_LIMITS = { ...defaultLimits, maxMessageBytes: 2 ** 29 };
 
 export interface JsonReply {
   readonly status: number;
-  /** An error. */
-  readonly body?: object;
+  readonly error?: object;
   /** An ask's result, as JSON text. */
   readonly result?: Uint8Array<ArrayBuffer>;
 }
 
 export function failureReply({ code, message, outcome, issues }: Failure): JsonReply {
-  return { status: STATUS_OF_CODE[code], body: { code, message, outcome, issues } };
+  return { status: STATUS_OF_CODE[code], error: { code, message, outcome, issues } };
 }
 
 /** @param target Absent only where the reply is a refusal. */
@@ -37,7 +36,7 @@ export function readReply(reader: Reader, target: Target | undefined): JsonReply
   if (reader.boolean()) {
     const index = reader.int();
     if (index === 0) return failureReply(failureFrom(metadata, reader.string()));
-    return { status: 422, body: readError(reader, target!.form.errors[index - 1]!) };
+    return { status: 422, error: readError(reader, target!.form.errors[index - 1]!) };
   }
   const { kind } = target!.method;
   if (kind !== "ask") return { status: kind === "tell" ? 202 : 200 };

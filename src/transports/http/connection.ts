@@ -42,24 +42,10 @@ import {
   unframeBody,
 } from "./framing.js";
 import { RepeatedHandshake } from "./repeated-handshake.js";
-import { describeStatus, type HttpReply } from "./reply.js";
+import { describeStatus, type HttpClient, type HttpReply, type HttpRequest } from "./client.js";
 import { readStreamedReply, type StreamReading } from "./streamed-reply.js";
 
 const MAX_EXCHANGES = 128;
-
-export interface Exchange {
-  readonly body: Uint8Array<ArrayBuffer>;
-  readonly aborter: Aborter;
-  readonly headers: Metadata | undefined;
-  /** True until the client knows that no byte can have left. */
-  maySend: boolean;
-}
-
-export interface HttpClient {
-  post(exchange: Exchange): Promise<HttpReply>;
-  /** Frees the sockets that are kept alive. */
-  close(): void;
-}
 
 /** Watches for a server that has stopped answering. */
 export interface Monitor {
@@ -250,7 +236,7 @@ export class HttpConnection implements Connection {
   }
 
   async #post(
-    exchange: Exchange,
+    request: HttpRequest,
     call: ClientCall | undefined,
     onHead: StreamReading["onHead"],
   ): Promise<{ reader: Reader; isDirect: boolean }> {
@@ -260,15 +246,15 @@ export class HttpConnection implements Connection {
     let isStreamed: boolean;
     if (call) this.#monitor?.onRequest();
     try {
-      reply = await this.#client.post(exchange);
+      reply = await this.#client.post(request);
       isStreamed =
         !!call?.download && reply.status === 200 && reply.contentType === STREAM_CONTENT_TYPE;
       body = isStreamed
-        ? await readStreamedReply(reply.chunks, { call: call!, aborter: exchange.aborter, onHead })
+        ? await readStreamedReply(reply.chunks, { call: call!, aborter: request.aborter, onHead })
         : await this.#readWhole(reply);
     } catch (reason) {
-      const failure = describeLoss(address, exchange.maySend, exchange.aborter.reason ?? reason);
-      throw toError(exchange.maySend ? { ...failure, outcome: "unknown" } : failure);
+      const failure = describeLoss(address, request.maySend, request.aborter.reason ?? reason);
+      throw toError(request.maySend ? { ...failure, outcome: "unknown" } : failure);
     }
     // A browser or a proxy may have posted the call twice, and a refusal speaks for one post only.
     if (!reply.isDirect && call && call.method !== PING_METHOD) call.markMayHaveRun();

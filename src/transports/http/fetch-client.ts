@@ -1,7 +1,6 @@
-import type { Exchange, HttpClient } from "./connection.js";
+import type { HttpClient, HttpReply, HttpRequest } from "./client.js";
 import { CONTENT_TYPE, ownBytes } from "./framing.js";
 import type { HeadersOption } from "./headers.js";
-import type { HttpReply } from "./reply.js";
 
 export interface FetchOptions {
   /** A function is asked as each call is made. */
@@ -15,13 +14,13 @@ export function fetchClient(url: string, options: FetchOptions): HttpClient {
     throw new TypeError("fetch must be a function");
   // A redirect could hand the credentials to another server, or turn the call into a GET.
   const init = { method: "POST", redirect: "manual" } as const;
-  async function post(exchange: Exchange): Promise<HttpReply> {
-    const { aborter } = exchange;
-    const body = ownBytes(exchange.body);
+  async function post(request: HttpRequest): Promise<HttpReply> {
+    const { aborter } = request;
+    const body = ownBytes(request.body);
     const controller = new AbortController();
     const { signal } = controller;
     aborter.whenAborted(() => controller.abort(aborter.reason));
-    const headers = new Headers(exchange.headers);
+    const headers = new Headers(request.headers);
     headers.set("content-type", CONTENT_TYPE);
     // `fetch` does not say whether a failed request left, so its outcome stays unknown.
     const response = await (options.fetch ?? fetch)(url, { ...init, headers, body, signal });

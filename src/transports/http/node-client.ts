@@ -4,9 +4,8 @@ import type { ConnectionOptions } from "node:tls";
 import { startIdleTimer, stopTimer } from "../../runtime/base/platform.js";
 import type { Address } from "../address.js";
 import { abortError } from "./aborter.js";
-import type { Exchange, HttpClient } from "./connection.js";
+import type { HttpClient, HttpReply, HttpRequest } from "./client.js";
 import { CONTENT_TYPE, DIRECT_CONNECTION, INDIRECT_HEADER, REFUSED_HEADER } from "./framing.js";
-import type { HttpReply } from "./reply.js";
 
 /** Below the 5 s after which Node's servers close a quiet socket, so that we never reuse a closing one. */
 const KEEP_ALIVE_MS = 4000;
@@ -35,22 +34,22 @@ export function nodeClient(address: Address, tls: ConnectionOptions | undefined)
     .urlToHttpOptions(new URL(address.text));
   let expectsContinue = false;
 
-  const post = (exchange: Exchange): Promise<HttpReply> =>
+  const post = (outgoing: HttpRequest): Promise<HttpReply> =>
     new Promise((resolve, reject) => {
-      exchange.maySend = false;
-      const { aborter } = exchange;
+      outgoing.maySend = false;
+      const { aborter } = outgoing;
       const headers = {
         connection: DIRECT_CONNECTION,
-        ...exchange.headers,
+        ...outgoing.headers,
         "content-type": CONTENT_TYPE,
       };
       const request = http.request({ hostname, port, path, auth, method: "POST", agent, headers });
       aborter.whenAborted(() => request.destroy(abortError(aborter)));
       const send = (): void => {
-        if (exchange.maySend || request.destroyed) return;
-        exchange.maySend = true;
+        if (outgoing.maySend || request.destroyed) return;
+        outgoing.maySend = true;
         usedAt.set(request.socket!, Date.now());
-        request.end(exchange.body);
+        request.end(outgoing.body);
       };
       // A server that stops listening resets the sockets that it has not accepted yet.
       const sendOnceAccepted = (): void => {
@@ -58,7 +57,7 @@ export function nodeClient(address: Address, tls: ConnectionOptions | undefined)
         if (request.headersSent || request.hasHeader("transfer-encoding")) return send();
         const timer = startIdleTimer(send, CONTINUE_MS);
         request.once("continue", send).once("close", () => stopTimer(timer));
-        request.setHeader("content-length", exchange.body.length);
+        request.setHeader("content-length", outgoing.body.length);
         request.setHeader("expect", "100-continue").flushHeaders();
       };
       request.on("error", reject).on("socket", (socket) => {
@@ -71,7 +70,7 @@ export function nodeClient(address: Address, tls: ConnectionOptions | undefined)
         } else if (isFresh(socket)) send();
         else {
           request.destroy();
-          resolve(post(exchange));
+          resolve(post(outgoing));
         }
       });
       request.on("response", (response) => {

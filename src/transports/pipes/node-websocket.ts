@@ -6,7 +6,7 @@ import type { Pipe } from "../../runtime/transport/pipe.js";
 import { MAX_HANDSHAKE_BYTES } from "../../runtime/wire/handshake.js";
 import type { Address } from "../address.js";
 import type { HeadersSource } from "../http/call-headers.js";
-import { codeOfStatus } from "../http/reply.js";
+import { codeOfStatus } from "../http/client.js";
 import { unref } from "../tcp/sockets.js";
 import { WebSocketPipe, type AnyWebSocket } from "./websocket-pipe.js";
 

@@ -1,5 +1,22 @@
+/** What a connection needs of `node:http` or of `fetch`, and what a status means for a call. */
+import type { Metadata } from "../../codec/metadata.js";
 import type { Code, Failure } from "../../runtime/base/errors.js";
+import type { Aborter } from "./aborter.js";
 import { isAvroContent } from "./framing.js";
+
+export interface HttpClient {
+  post(request: HttpRequest): Promise<HttpReply>;
+  /** Frees the sockets that are kept alive. */
+  close(): void;
+}
+
+export interface HttpRequest {
+  readonly body: Uint8Array<ArrayBuffer>;
+  readonly aborter: Aborter;
+  readonly headers: Metadata | undefined;
+  /** True until the client knows that no byte can have left. */
+  maySend: boolean;
+}
 
 export interface HttpReply {
   readonly status: number;
