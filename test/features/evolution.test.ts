@@ -162,3 +162,14 @@ test("a schema that costs endless work for no bytes fails its call", async () =>
   expect((await peer.ask(nulls(2 ** 40))).failure).toMatch(/^RESOURCE_EXHAUSTED/);
   expect((await peer.ask(nulls(3))).result).toEqual(string(""));
 });
+
+test("a default that is no finite number stays a number, in a request and in a reply", async () => {
+  const older = await generateIdl("record R {} R m();");
+  const newer = await generateIdl(`
+    record R { union { double, string } a = NaN; union { double, string } b = "NaN"; }
+    R m(union { string, double } c = -Infinity);`);
+  const seen = [];
+  await (await pair(older, newer, { m: (c) => (seen.push(c), { a: 1, b: 1 }) })).m();
+  const reply = await (await pair(newer, older, { m: () => ({}) })).m(1);
+  expect([seen, reply]).toEqual([[-Infinity], { a: NaN, b: "NaN" }]);
+});

@@ -1,12 +1,11 @@
 /** Plans for reading what a peer wrote with its own version of a protocol. */
 import type { Read } from "../../codec/codec.js";
-import type { Protocol } from "../../codec/protocol.js";
 import { planTranscoding, readTranscoded } from "../../codec/resolution/index.js";
-import { parseProtocol } from "../../codec/resolution/parse.js";
+import { parseOwnProtocol, parseProtocol } from "../../codec/resolution/parse.js";
 import type { ParsedMessage, ParsedProtocol } from "../../codec/resolution/parse.js";
 import { memoize, streamedItems, type Schema } from "../../codec/resolution/schema.js";
 
-export const parseOwn = /* @__PURE__ */ memoize(({ text }: Protocol) => parseProtocol(text));
+export const parseOwn = /* @__PURE__ */ memoize(parseOwnProtocol);
 
 export function parsePeer(text: Uint8Array): ParsedProtocol {
   return parseProtocol(new TextDecoder().decode(text));
