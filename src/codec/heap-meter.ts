@@ -89,9 +89,8 @@ export class HeapMeter {
 
   #check(): void {
     const { decodedBytes } = this;
-    const allowance = this.#allowance;
-    if (decodedBytes > allowance) throw tooMuchMemory(this.limits, decodedBytes);
+    this.expect(0);
     if (decodedBytes >= CHECK_INTERVAL) this.checkHeap();
-    this.#nextCheck = Math.floor(Math.min(decodedBytes + CHECK_INTERVAL, allowance));
+    this.#nextCheck = Math.floor(Math.min(decodedBytes + CHECK_INTERVAL, this.#allowance));
   }
 }
