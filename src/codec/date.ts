@@ -4,7 +4,7 @@ import { joinedStringSize } from "./heap-sizes.js";
 import type { Reader } from "./reader.js";
 import type { Writer } from "./writer.js";
 
-export const DAY_MILLIS = 86_400_000;
+const DAY_MILLIS = 86_400_000;
 // The calendar repeats every 400 years, which lets `Date` work on years beyond its own range.
 const CYCLE_YEARS = 400;
 const CYCLE_DAYS = 146_097;
@@ -32,6 +32,11 @@ export function formatDate(days: number): string {
   const yearText =
     year >= 0 && year <= 9999 ? pad(year, 4) : (year < 0 ? "-" : "+") + pad(Math.abs(year), 6);
   return `${yearText}-${pad(date.getUTCMonth() + 1, 2)}-${pad(date.getUTCDate(), 2)}`;
+}
+
+/** Whether the calendar has this day. `Date` takes February 30th for a day in March. */
+export function isDay(text: string): boolean {
+  return formatDate(Date.parse(text) / DAY_MILLIS) === text;
 }
 
 function parseDate(text: string): number {

@@ -1,5 +1,5 @@
 /** The JSON of the types that hold no others. Each `parse` gives `undefined` for what it cannot read. */
-import { DAY_MILLIS, formatDate } from "../date.js";
+import { isDay } from "../date.js";
 import { describeChoices } from "../describe.js";
 import type { Form } from "./form.js";
 
@@ -37,9 +37,7 @@ export function parseTime(json: unknown): number | undefined {
   const [, day, time, fraction, hours = "", minutes = "00"] = match;
   const zone = hours.length === 1 ? "Z" : `${hours}:${minutes}`;
   const millis = Date.parse(`${day}T${time}${fraction ? `.${fraction.slice(0, 3)}` : ""}${zone}`);
-  // `Date` takes February 30th for a day in March.
-  const isDay = formatDate(Date.parse(day!) / DAY_MILLIS) === day;
-  return isDay && !Number.isNaN(millis) ? millis : undefined;
+  return isDay(day!) && !Number.isNaN(millis) ? millis : undefined;
 }
 
 export function formatBytes(bytes: Uint8Array): string {

@@ -1,6 +1,7 @@
 /** `@default`: a literal in a doc comment, as the JSON that Avro wants for it. */
 import { ts } from "ts-morph";
 import { builtIns } from "../../codec/built-ins.js";
+import { isDay } from "../../codec/date.js";
 import type { Json } from "../../codec/json.js";
 import type {
   Conversion,
@@ -234,7 +235,7 @@ function primitiveJson(value: Value, { kind, view }: PrimitiveType): Json | unde
 /** Only a text that means the same in every time zone, and whose day exists. */
 function millisOf(text: string): number | undefined {
   const day = /^\d{4}-\d\d-\d\d/.exec(text)?.[0];
-  if (day !== undefined && !new Date(day).toJSON()?.startsWith(day)) return undefined;
+  if (day !== undefined && !isDay(day)) return undefined;
   const millis = text === day || /(Z|[+-]\d\d:\d\d)$/.test(text) ? Date.parse(text) : NaN;
   return Number.isNaN(millis) ? undefined : millis;
 }
